@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from edge_sv.errors import EdgeSvError
+from edge_sv.models.tiling import HEAD_SIGNATURE, run_in_tiles
 
 
 class TfliteModel:
     """A model with one float32 input and one float32 output, run on the calling thread.
 
-    The runtime reads `flatbuffer` in place. An instance serves one thread at a time.
+    If it has the signature `HEAD_SIGNATURE`, the input goes through that first. The runtime reads
+    `flatbuffer` in place. An instance serves one thread at a time.
     """
 
     def __init__(self, flatbuffer: bytes) -> None:
@@ -35,19 +37,29 @@ class TfliteModel:
             )
         self._input, self._output = inputs[0]["index"], outputs[0]["index"]
         self._shape = tuple(inputs[0]["shape"].tolist())
+        self._has_head = HEAD_SIGNATURE in self._interpreter.get_signature_list()
+        if self._has_head:
+            inputs = [*self._head().get_input_details().values()]
         self.input_shape: tuple[int, ...] = tuple(inputs[0]["shape_signature"].tolist())
         """-1 marks an axis of any length."""
 
     def run(self, values: np.ndarray) -> np.ndarray:
+        values = np.ascontiguousarray(values, np.float32)
         with _explained("run"):
+            if self._has_head:
+                values = run_in_tiles(lambda tile: self._head()(source=tile)["result"], values)
             if values.shape != self._shape:
                 self._shape = ()  # Unknown, should the resize fail.
                 self._interpreter.resize_tensor_input(self._input, values.shape)
                 self._interpreter.allocate_tensors()
                 self._shape = values.shape
-            self._interpreter.set_tensor(self._input, np.ascontiguousarray(values, np.float32))
+            self._interpreter.set_tensor(self._input, values)
             self._interpreter.invoke()
             return self._interpreter.get_tensor(self._output)
+
+    def _head(self) -> Any:
+        """Never kept: the interpreter refuses to resize while a runner exists."""
+        return self._interpreter.get_signature_runner(HEAD_SIGNATURE)
 
 
 def _interpreter(flatbuffer: bytes) -> Any:

@@ -11,7 +11,7 @@ from edge_sv.speaker.fusion import Scoring
 from edge_sv.speaker.population import profile_traits, unit
 
 # Longer windows gain nothing, and the network's memory grows with the longest that it has seen.
-_WINDOW_FRAMES = 330
+WINDOW_FRAMES = 330
 _RARE_COSINE = 0.4  # about what 1 stranger in 1,000 reaches, before any discount
 
 
@@ -28,7 +28,7 @@ class VoiceEmbedder:
     def embed(self, signal: np.ndarray) -> np.ndarray:
         """A unit vector for speech of any length and level."""
         features = self._embedder.features(at_working_level(signal))
-        windows = np.array_split(features, max(-(-len(features) // _WINDOW_FRAMES), 1))
+        windows = np.array_split(features, max(-(-len(features) // WINDOW_FRAMES), 1))
         return unit(np.sum([self._embedder.embed_features(part) for part in windows], axis=0))
 
 

@@ -21,6 +21,8 @@ from edge_sv.speaker.voices import Models, Voice
 AMPLE_SPEECH_S = 6.0
 # Between two tuning speakers of one sex, about 1 pair in 100 is above this.
 _ALIKE_LIKENESS = 0.4
+# Every conversion of CAM++ gives the same embeddings, and so goes by the first one's digest.
+_CAMPPLUS_DIGEST = "bbe3100eaf64ff003b5636c18580087a8c8a7a1fe895bf8a02e50e3a605c3bd0"
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,10 @@ def _limits(voice: Voice | Voiceprint) -> _Limits:
 
 
 def _network_digest(models: Models) -> str:
-    return hashlib.sha256(models.network.tflite if models.network else b"").hexdigest()
+    network = models.network
+    if network and network.description.threshold is None:
+        return _CAMPPLUS_DIGEST
+    return hashlib.sha256(network.tflite if network else b"").hexdigest()
 
 
 def _marginal_digest(models: Models) -> str:

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from edge_sv.bundle import Member, read_bundle, write_bundle
 from edge_sv.door.challenges import Challenge
 from edge_sv.door.verdicts import FAILED_ANSWERS, judge
 from edge_sv.errors import EdgeSvError
+from edge_sv.models.embedder import Description, Network
 from edge_sv.speaker.identity import Voiceprint
 from edge_sv.speaker.threshold import household_threshold
 from edge_sv.verifier import Reason, Verifier
@@ -76,3 +78,14 @@ def test_a_voiceprint_that_cannot_be_scored_is_refused(tmp_path):
 def test_a_format_1_bundle_gets_the_threshold_of_its_members_and_the_removed(tmp_path):
     bundle = read_bundle(unpack_version_1(tmp_path) / "door.bundle")
     assert bundle.threshold == household_threshold(3, bundle.false_accept_rate)
+
+
+@pytest.mark.parametrize(("own_threshold", "suits"), [(None, True), (0.5, False)])
+def test_a_voiceprint_outlives_a_new_conversion_and_no_other_network(own_threshold, suits):
+    description = Description(name="any", size=192, threshold=own_threshold)
+    before, after = (
+        replace(demo.bundle().models, network=Network(tflite, description))
+        for tflite in (b"before", b"after")
+    )
+    voice = replace(demo.bundle().members[0].voice, embedding=np.ones(192, np.float32))
+    assert Voiceprint.of(before, voice).suits(after) is suits

@@ -1,11 +1,14 @@
 """CAM++ (Wang et al., 2023) as a TFLite graph: batch norms folded, int8 weights, any length.
 
+The two-dimensional head is a graph of its own, for `models.tiling` to run on a few frames at once.
 No operator reads a shape, so a new length only resizes tensors and the packed weights stay.
 Matrices are 1 x 1 convolutions: tflite-runtime 2.14 ignores per-row scales in FULLY_CONNECTED.
 """
 
 import numpy as np
 
+from edge_sv.models.tiling import HEAD_SIGNATURE, TILE_FRAMES
+from edge_sv.speaker.embedding import WINDOW_FRAMES
 from edge_sv.trainer.network.checkpoint import Weights
 from edge_sv.trainer.network.graph import Tensor
 from edge_sv.trainer.network.layers import Layers
@@ -15,7 +18,6 @@ BINS = 80
 _SEGMENT_STEPS = 100  # After the network halves the frame rate: 2 s.
 _SEGMENTS = 5
 LONGEST_FRAMES = 2 * _SEGMENT_STEPS * _SEGMENTS
-_EXAMPLE_FRAMES = 100
 _BLOCKS = ((12, 1), (24, 2), (16, 2))  # Layers and dilation.
 
 
@@ -30,8 +32,22 @@ class _Converter(Layers):
         self._weights = weights
 
     def build(self) -> bytes:
-        features = self.input((1, _EXAMPLE_FRAMES, BINS), free_axis=1)
-        x = self._head(self.reshape(self.transpose(features, (0, 2, 1)), (1, BINS, -1, 1)))
+        features = self.input((1, TILE_FRAMES, BINS), free_axis=1)
+        maps = self._head(self.reshape(features, (1, -1, BINS, 1)))
+        bands, channels = maps.shape[2:]
+        self.set_aside(HEAD_SIGNATURE, features, self.reshape(maps, (1, -1, bands * channels)))
+        # Memory is laid out for the door's longest window at once, and so never has to be moved.
+        frames = self.input((1, WINDOW_FRAMES, bands * channels), free_axis=1)
+        return self.serialise(frames, self._body(frames, bands))
+
+    def _body(self, frames: Tensor, bands: int) -> Tensor:
+        """(1, frames, 320) from the head -> (1, 192)."""
+        kernel, bias = self._fold("xvector.tdnn.linear", "xvector.tdnn.nonlinear.batchnorm")
+        # The original flattens channel by channel, and the head band by band.
+        kernel = kernel.reshape(len(kernel), -1, bands, kernel.shape[2]).transpose(0, 3, 2, 1)
+        kernel = kernel.reshape(len(kernel), 1, -1, frames.shape[2])
+        x = self.reshape(frames, (1, 1, -1, frames.shape[2]))
+        x = self.conv(x, kernel, bias, stride=(1, 2), padding=(0, 2), relu=True)
         ones = self.conv(x, np.zeros((1, 1, 1, x.shape[3])), np.ones(1), int8=False)
         steps = self.over_time("SUM", ones)
         pool, spread = self._segment_matrices(ones, steps)
@@ -44,10 +60,10 @@ class _Converter(Layers):
             x = self._projection(x, f"{name}.nonlinear.batchnorm", f"{name}.linear", after)
         final = self._conv1d("xvector.dense.linear", "xvector.dense.nonlinear.batchnorm")
         embedding = self.conv(self._statistics(x, steps), *final, int8=False)
-        return self.serialise(features, self.reshape(embedding, (1, embedding.shape[3])))
+        return self.reshape(embedding, (1, embedding.shape[3]))
 
     def _head(self, x: Tensor) -> Tensor:
-        """The two-dimensional layers: (1, 80, frames, 1) -> (1, 1, frames / 2, 128)."""
+        """The two-dimensional layers: (1, frames, 80, 1) -> (1, frames, 10, 32)."""
         x = self._conv2d(x, "head.conv1", "head.bn1", relu=True)
         for name in ("head.layer1.0", "head.layer1.1", "head.layer2.0", "head.layer2.1"):
             stride = 2 if name.endswith("0") else 1
@@ -56,11 +72,7 @@ class _Converter(Layers):
             if stride > 1:
                 x = self._conv2d(x, f"{name}.shortcut.0", f"{name}.shortcut.1", stride)
             x = self.pairwise("Add", x, y, relu=True)
-        x = self._conv2d(x, "head.conv2", "head.bn2", 2, relu=True)
-        # The original flattens channels and bands; a kernel as tall as the bands does the same.
-        kernel, bias = self._fold("xvector.tdnn.linear", "xvector.tdnn.nonlinear.batchnorm")
-        kernel = kernel.reshape(len(kernel), x.shape[3], x.shape[1], -1).transpose(0, 2, 3, 1)
-        return self.conv(x, kernel, bias, stride=(1, 2), padding=(0, 2), relu=True)
+        return self._conv2d(x, "head.conv2", "head.bn2", 2, relu=True)
 
     def _conv2d(
         self, x: Tensor, name: str, norm: str, stride: int = 1, relu: bool = False
@@ -69,9 +81,9 @@ class _Converter(Layers):
         margin = kernel.shape[2] // 2
         return self.conv(
             x,
-            kernel.transpose(0, 2, 3, 1),
+            kernel.transpose(0, 3, 2, 1),
             bias,
-            stride=(stride, 1),
+            stride=(1, stride),
             padding=(margin, margin),
             relu=relu,
             int8=kernel[0].size > 32,  # Small kernels gain no speed from it.

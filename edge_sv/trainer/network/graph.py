@@ -42,6 +42,7 @@ class TfliteGraph:
         self._operators: list[Any] = []
         self._operator_names: list[str] = []
         self._buffers = [schema.BufferT()]  # Buffer 0 stands for "no data".
+        self._named: dict[str, Any] = {}
 
     def input(self, shape: tuple[int, ...], free_axis: int | None) -> Tensor:
         tensor = self._tensor(shape)
@@ -85,22 +86,48 @@ class TfliteGraph:
         self._operators.append(operator)
         return output
 
+    def set_aside(self, signature: str, source: Tensor, result: Tensor) -> None:
+        """Make the operators so far a graph of their own, which is run by this name."""
+        self._named[signature] = self._close(source, result)
+
     def serialise(self, source: Tensor, result: Tensor) -> bytes:
-        subgraph = schema.SubGraphT()
-        subgraph.tensors, subgraph.operators = self._tensors, self._operators
-        subgraph.inputs, subgraph.outputs = [source.index], [result.index]
         model = schema.ModelT()
-        model.version, model.subgraphs, model.buffers = _SCHEMA_VERSION, [subgraph], self._buffers
+        model.version, model.buffers = _SCHEMA_VERSION, self._buffers
+        model.subgraphs = [self._close(source, result), *self._named.values()]
+        model.signatureDefs = [
+            _signature(name, index, subgraph)
+            for index, (name, subgraph) in enumerate(self._named.items(), 1)
+        ]
         model.operatorCodes = [_operator_code(name) for name in self._operator_names]
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
         return bytes(builder.Output())
+
+    def _close(self, source: Tensor, result: Tensor) -> Any:
+        subgraph = schema.SubGraphT()
+        subgraph.tensors, subgraph.operators = self._tensors, self._operators
+        subgraph.inputs, subgraph.outputs = [source.index], [result.index]
+        self._tensors, self._operators = [], []
+        return subgraph
 
     def _tensor(self, shape: tuple[int, ...], dtype: str = "float32") -> Tensor:
         tensor = schema.TensorT()
         tensor.shape, tensor.type = list(shape), _TYPES[dtype]
         self._tensors.append(tensor)
         return Tensor(len(self._tensors) - 1, shape)
+
+
+def _signature(name: str, index: int, subgraph: Any) -> Any:
+    def ends(label: str, tensors: list[int]) -> list[Any]:
+        end = schema.TensorMapT()
+        end.name, (end.tensorIndex,) = label, tensors
+        return [end]
+
+    signature = schema.SignatureDefT()
+    signature.signatureKey, signature.subgraphIndex = name, index
+    signature.inputs = ends("source", subgraph.inputs)
+    signature.outputs = ends("result", subgraph.outputs)
+    return signature
 
 
 def _operator_code(name: str) -> Any:

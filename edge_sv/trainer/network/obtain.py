@@ -19,7 +19,7 @@ DESCRIPTION = Description(
     name="CAM++", size=192, bins=campplus.BINS, longest_frames=campplus.LONGEST_FRAMES
 )
 LEAST_COSINE = 0.995
-_CACHE_NAME = "campplus-int8-v1"  # Count up whenever the converter's output changes.
+_CACHE_NAME = "campplus-int8-v2"  # Count up whenever the converter's output changes.
 
 
 def obtain_network(source: Path | None = None, progress: Progress | None = None) -> Network:
