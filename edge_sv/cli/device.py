@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from edge_sv.cli.guard import guard
 from edge_sv.errors import EdgeSvError
 
 if TYPE_CHECKING:
@@ -29,13 +30,7 @@ Whom = Annotated[
 @app.command()
 def run(config: ConfigArgument) -> None:
     """Guard the door."""
-    import logging
-
-    settings = _load(config)
-    from edge_sv.daemon import service
-
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    service.run(settings)
+    guard(config)
 
 
 @app.command()

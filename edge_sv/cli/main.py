@@ -1,15 +1,13 @@
-"""Gathers the commands and turns expected faults into one line and exit status 2."""
+"""Runs a command, and turns expected faults into one line and exit status 2."""
 
 import io
 import os
+import signal
 import sys
 import traceback
-from typing import Annotated, Any
+from pathlib import Path
 
-import typer
-from typer.core import TyperGroup
-
-from edge_sv.cli import access, demo, device, folder, keys, learning, measure, members, recordings
+from edge_sv.cli.guard import guard
 from edge_sv.errors import EdgeSvError
 
 _MODULES_OF_EXTRAS = {
@@ -36,56 +34,6 @@ _MODULES_OF_EXTRAS = {
 }
 
 _DESKTOP_PACKAGES = ("edge_sv.trainer", "edge_sv.lab", "edge_sv.demo")
-_GROUPS = {
-    "Try it": demo.app,
-    "The door folder": folder.app,
-    "Members": members.app,
-    "Hours and doors": access.app,
-    "A voice that changes": learning.app,
-    "Rules, PINs and guests": keys.app,
-    "Recordings": recordings.app,
-    "On the door": device.app,
-    "Measure": measure.app,
-}
-
-
-class _GroupedHelp(TyperGroup):
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for title, group in _GROUPS.items():
-            commands = typer.main.get_group(group).commands.items()
-            with formatter.section(title):
-                formatter.write_dl([(name, one.get_short_help_str(80)) for name, one in commands])
-
-
-app = typer.Typer(
-    cls=_GroupedHelp,
-    help="An offline voice door lock for two microphones.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"max_content_width": 100, "help_option_names": ["-h", "--help"]},
-)
-for group in _GROUPS.values():
-    app.add_typer(group)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"edge-sv {version('edge-sv')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    pass
 
 
 def main() -> None:
@@ -95,7 +43,9 @@ def main() -> None:
         # A name that the terminal cannot show must not stop a command.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        _dispatch(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
     except Exception as error:
         if cause := _cause(error):
             print(f"edge-sv: {cause}", file=sys.stderr)
@@ -103,6 +53,18 @@ def main() -> None:
             traceback.print_exc()
         # Also after a bug: Python's own status, 1, would read as "rejected".
         sys.exit(2)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    match arguments:
+        # The parser would cost the daemon 4 MB for good, and a seventh of its start-up.
+        case ["run", config] if not config.startswith("-"):
+            guard(Path(config))
+            sys.exit(0)
+        case _:
+            from edge_sv.cli.app import app
+
+            app(arguments)
 
 
 def _cause(error: Exception) -> str | None:

@@ -151,6 +151,7 @@ class Controller:
             self.reporter.set_fault("bundle", f"{error}; the previous bundle is still in use")
             raise
         self._admit(self.revocations.after_loading(self.loaded.bundle))
+        return_free_pages()  # Those of the bundle before.
         self.reporter.set_fault("bundle", None)
         self.reporter.report(Entry(event="reloaded", detail=self.loaded.sha256[:12]))
 
@@ -232,7 +233,6 @@ class Controller:
         # What hands-free overheard of passers-by is not the owner's to keep.
         if recording and entries and entries[0].event != "ignored":
             self.attempts.append(KeptAttempt(entries[0], digits_said, recording))
-        return_free_pages()
 
     def _poll_for_voice(self, verifier: Verifier, heard_s: float) -> None:
         if self.door.phase is not Phase.IDLE or self.recorder:

@@ -1,4 +1,4 @@
-"""Makes glibc give an attempt's memory back to the system. See mallopt(3) and malloc_trim(3)."""
+"""Makes glibc reuse one attempt's memory for the next. See mallopt(3) and malloc_trim(3)."""
 
 import ctypes
 import platform
@@ -7,11 +7,11 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
-def keep_heap_small() -> None:
-    """Left alone, glibc puts ever larger blocks on its heap, where they fragment."""
+def keep_one_heap() -> None:
+    """Left alone, glibc hands arrays back at once, and fresh pages cost a fifth of a visit."""
     if _GLIBC:
-        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 2**19)
-        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2**20)
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 2**21)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2**24)
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from edge_sv.bundle import Bundle, Member, read_bundle
 from edge_sv.daemon.config import Config
-from edge_sv.daemon.heap import return_free_pages
 from edge_sv.daemon.rehearsal import load_prompts, tried_verifier
 from edge_sv.door import revocations
 from edge_sv.door.revocations import Revocations
@@ -37,9 +36,7 @@ class LoadedBundle:
             ) from error
         if bundle.calibration is None:
             return cls(bundle, digest, None)
-        verifier = tried_verifier(bundle, config.sound.rate_hz)
-        return_free_pages()
-        return cls(bundle, digest, verifier)
+        return cls(bundle, digest, tried_verifier(bundle, config.sound.rate_hz))
 
     def members(self, revoked: frozenset[str]) -> tuple[Member, ...]:
         return tuple(member for member in self.bundle.members if member.identity not in revoked)

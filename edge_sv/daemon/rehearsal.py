@@ -1,11 +1,13 @@
 """Trying every part of an attempt on a made-up visitor, so that no real one finds it broken."""
 
 import string
+from random import Random
 
 import numpy as np
 
-from edge_sv.audio.pcm import RATE_HZ, sample_count, to_pcm
+from edge_sv.audio.pcm import RATE_HZ, sample_count, to_float, to_pcm
 from edge_sv.audio.resample import resample
+from edge_sv.audio.stft import HOP, analyse, synthesise, whole_hops
 from edge_sv.bundle import Bundle
 from edge_sv.errors import EdgeSvError
 from edge_sv.hardware.settings import CHANNELS
@@ -62,8 +64,9 @@ def made_up_answer(
     pause = max(0, sample_count(answer_s) - sum(map(len, words))) // (len(words) - 1)
     answer = np.concatenate([np.pad(word, (pause, 0)) for word in words])[pause:]
     first = np.pad(answer, (sample_count(lead_in_s), sample_count(tail_s)))
-    equaliser = calibration.equaliser(np.fft.rfftfreq(len(first), 1 / RATE_HZ))[:, 0]
-    pair = np.fft.irfft(np.fft.rfft(first) / equaliser, len(first)).T
-    hiss = np.random.default_rng(0).standard_normal(pair.shape) / 1000
-    heard = (0.03 * pair / answer.std() + hiss).astype(np.float32)
+    spectra = analyse(np.pad(whole_hops(first), HOP)) / calibration.equaliser()
+    pair = np.stack([synthesise(channel)[HOP:-HOP] for channel in spectra], axis=1)
+    # `numpy.random` would stay in the daemon's memory for good.
+    hiss = to_float(np.frombuffer(Random(0).randbytes(2 * pair.size), np.int16)) / 600
+    heard = 0.03 * pair / answer.std() + hiss.reshape(pair.shape)
     return to_pcm(resample(heard, RATE_HZ, rate_hz)).astype(np.int32) << 16

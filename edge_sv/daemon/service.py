@@ -13,7 +13,7 @@ from edge_sv.daemon.control import protocol
 from edge_sv.daemon.control.commands import Commands
 from edge_sv.daemon.control.server import ControlServer
 from edge_sv.daemon.controller import Controller
-from edge_sv.daemon.heap import keep_heap_small
+from edge_sv.daemon.heap import keep_one_heap
 from edge_sv.daemon.loop import AudioLoop, Task
 from edge_sv.door.audit import Entry
 from edge_sv.door.messages import Contact
@@ -31,7 +31,7 @@ from edge_sv.hardware.sound_card import open_sound_card
 
 def run(config: Config) -> None:
     """Guard the door until SIGTERM or SIGINT."""
-    keep_heap_small()
+    keep_one_heap()
     inbox: SimpleQueue[Task] = SimpleQueue()
     with ExitStack() as stack:
         stack.enter_context(hold_state_folder(config.state_folder))

@@ -50,7 +50,8 @@ class Capture:
         self._card, self._settings, self._post = card, settings, post
         self._sample_type = np.dtype(SAMPLE_TYPES[settings.format])
         self._frame_bytes = settings.channels * self._sample_type.itemsize
-        self._microphones = [number - 1 for number in settings.microphones]
+        first, second = settings.microphones
+        self._from_first = slice(first - 1, None, second - first)  # A slice copies nothing.
         self._gain = np.float32(10 ** (settings.gain_db / 20))
 
     def set_pace(self, batch_s: float) -> None:
@@ -98,6 +99,6 @@ class Capture:
                 periods.append(period)
                 frames += len(period) // self._frame_bytes
         samples = np.frombuffer(b"".join(periods), self._sample_type)
-        block = samples.reshape(frames, -1).take(self._microphones, axis=1)
+        block = samples.reshape(frames, -1)[:, self._from_first][:, :2]
         self._post(block if self._gain == 1 else to_float(block) * self._gain)
         return frames

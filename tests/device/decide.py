@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-import edge_sv.cli.main
+import edge_sv.cli.app
 import edge_sv.daemon.service
 import edge_sv.diagnostics.doctor.examination
 import edge_sv.hardware.gpio  # noqa: F401

@@ -9,7 +9,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from edge_sv.daemon.heap import keep_heap_small
+from edge_sv.daemon.heap import keep_one_heap
 from edge_sv.hardware.settings import SoundSettings
 from tests.support import demo
 from tests.support.fast_door import FastDoor, fast_config
@@ -33,7 +33,7 @@ def visit(door, porch, number):
 
 
 def main(porch, folder, bundle_path, attempts):
-    keep_heap_small()
+    keep_one_heap()
     door = FastDoor(fast_config(folder, bundle_path, sound=SoundSettings("simulated")))
     for number in range(WARM_UP_VISITS):
         visit(door, porch, number)
