@@ -3,6 +3,7 @@
 import numpy as np
 
 from edge_sv.audio.pcm import RATE_HZ
+from edge_sv.audio.percentile import percentile
 
 FRAME_S = 0.01
 FRAME_SAMPLES = round(FRAME_S * RATE_HZ)
@@ -22,7 +23,7 @@ def speech_frames(signal: np.ndarray) -> np.ndarray:
     levels_db = frame_levels_db(signal)
     if not len(levels_db):
         return np.zeros(0, bool)
-    floor_db, peak_db = np.percentile(levels_db, [5, 98])
+    floor_db, peak_db = percentile(levels_db, 5), percentile(levels_db, 98)
     return levels_db > max(floor_db + _ABOVE_FLOOR_DB, peak_db - _BELOW_PEAK_DB)
 
 

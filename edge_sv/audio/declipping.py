@@ -7,6 +7,8 @@ hard thresholding.
 
 import numpy as np
 
+from edge_sv.audio.stft import spectrum
+
 # Resampling leaves a ripple on what was flat.
 _CLIPPED_LEVEL = 0.98
 _THRESHOLDS_DB = np.linspace(-8, -48, 24)
@@ -19,9 +21,9 @@ def declipped(frames: np.ndarray, window: np.ndarray) -> np.ndarray:
         return frames
     heard, unknown = frames[chosen] * window, clipped[chosen]
     sign, estimate = np.sign(heard), heard
-    strongest = np.abs(np.fft.rfft(heard)).max(axis=-1, keepdims=True)
+    strongest = np.abs(spectrum(heard)).max(axis=-1, keepdims=True)
     for threshold_db in _THRESHOLDS_DB.tolist():
-        spectra = np.fft.rfft(estimate)
+        spectra = spectrum(estimate)
         sparse = np.fft.irfft(spectra * (np.abs(spectra) > strongest * 10 ** (threshold_db / 20)))
         estimate = np.where(unknown & (sign * sparse > sign * heard), sparse, heard)
     restored = frames.copy()

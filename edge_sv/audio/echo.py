@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from edge_sv.audio.stft import HOP, analyse, power, synthesise
+from edge_sv.audio.stft import HOP, analyse, power, spectrum, synthesise
 
 # Standard deviations of the correlation. Speech that is not the sound reaches about 12.
 _LEAST_PROMINENCE = 35.0
@@ -23,7 +23,7 @@ def locate(sound: np.ndarray, heard: np.ndarray) -> int | None:
     By correlation with the phase transform (GCC-PHAT), to which level and colouring are nothing.
     """
     size = -(-(len(sound) + len(heard)) // _FFT_STEP) * _FFT_STEP
-    cross = np.fft.rfft(heard, size) * np.fft.rfft(sound, size).conj()
+    cross = spectrum(heard, size) * spectrum(sound, size).conj()
     correlation = np.abs(np.fft.irfft(cross / (np.abs(cross) + 1e-12), size))
     start = int(correlation[: len(heard)].argmax())
     return start if correlation[start] * np.sqrt(size) > _LEAST_PROMINENCE else None

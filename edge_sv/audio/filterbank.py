@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from edge_sv.audio.mel import mel_filters
 from edge_sv.audio.pcm import RATE_HZ
-from edge_sv.audio.stft import power
+from edge_sv.audio.stft import power, spectrum
 
 FRAME_SAMPLES = 400
 HOP_SAMPLES = 160
@@ -39,8 +39,7 @@ def _power_spectra(frames: np.ndarray) -> np.ndarray:
     # Kaldi also scales each frame's first sample, which the window then sets to zero.
     frames[:, 1:] -= PREEMPHASIS * frames[:, :-1]
     frames *= POVEY_WINDOW
-    spectra = np.fft.rfft(frames, FFT_SAMPLES)
-    return power(spectra).astype(np.float32, copy=False)
+    return power(spectrum(frames, FFT_SAMPLES))
 
 
 @cache

@@ -110,4 +110,4 @@ def _transform(narrow: np.ndarray) -> np.ndarray:
     # Each frame loses its own mean, which removes any DC offset without a filter's memory.
     frames -= (frames.sum(2, keepdims=True, dtype=np.int32) + FRAME_LENGTH // 2) // FRAME_LENGTH
     windowed = (frames * WINDOW_Q15).astype(np.float32) * np.float32(2.0 ** (-2 * _FRACTION_BITS))
-    return np.fft.rfft(windowed, FFT_LENGTH).astype(np.complex64, copy=False)
+    return stft.spectrum(windowed, FFT_LENGTH)

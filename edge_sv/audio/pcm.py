@@ -19,7 +19,7 @@ def to_float(samples: np.ndarray) -> np.ndarray:
         return samples.astype(np.float32, copy=False)
     if samples.dtype not in (np.int16, np.int32):
         raise EdgeSvError(f"samples must be int16, int32 or float, not {samples.dtype}")
-    return samples.astype(np.float32) * np.float32(-1 / np.iinfo(samples.dtype).min)
+    return np.multiply(samples, 2.0 ** (1 - 8 * samples.itemsize), dtype=np.float32)
 
 
 def to_pcm(samples: np.ndarray) -> np.ndarray:

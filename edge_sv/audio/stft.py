@@ -24,7 +24,15 @@ def overlapping_frames(samples: np.ndarray) -> np.ndarray:
 
 def transform(frames: np.ndarray) -> np.ndarray:
     centred = frames - (frames @ (WINDOW / WINDOW.sum()))[..., None]
-    return np.fft.rfft(centred * WINDOW).astype(np.complex64, copy=False)
+    return spectrum(centred * WINDOW)
+
+
+def spectrum(samples: np.ndarray, size: int | None = None) -> np.ndarray:
+    """The complex64 FFT of real (..., samples), padded to `size`."""
+    # NumPy 2 stays in float32, several rows at once, only with a norm and no padding of its own.
+    scaled = np.zeros((*samples.shape[:-1], size or samples.shape[-1]), np.float32)
+    np.multiply(samples, scaled.shape[-1], out=scaled[..., : samples.shape[-1]])
+    return np.fft.rfft(scaled, norm="forward").astype(np.complex64, copy=False)
 
 
 def synthesise(spectra: np.ndarray) -> np.ndarray:

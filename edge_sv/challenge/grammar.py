@@ -57,7 +57,7 @@ class Search:
     def __init__(self, graph: Graph, traceable: bool = True) -> None:
         self.graph = graph
         self.scores = np.full(len(graph.sounds), -np.inf, np.float32)
-        self.scores[0] = 0
+        self.scores[0] = self.best_score = np.float32(0)
         self.steps = 0
         self._entry_costs = np.array([*_COSTS.values()], np.float32)[graph.marks]
         self._history: list[np.ndarray] | None = [] if traceable else None
@@ -67,7 +67,7 @@ class Search:
         scores = np.maximum.reduce(self.scores.take(self.graph.sources))
         scores += evidence.take(self.graph.sounds)
         scores -= self._entry_costs
-        self.scores = scores
+        self.scores, self.best_score = scores, scores[scores.argmax()]
         self.steps += 1
         if self._history is not None:
             self._history.append(scores)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from edge_sv.audio.percentile import percentile
 from edge_sv.challenge.grammar import (
     APOLOGY,
     FILLER_COST,
@@ -91,10 +92,10 @@ class Matcher:
         self._evidence.append(evidence)
         self._levels_db.append(level_db)
         self._doubted.append(doubted)
-        before = self._rivals.scores.max()
+        before = self._rivals.best_score
         self._rivals.advance(evidence)
         # An apology fits a little worse than the best rival, so it can never gain on them.
-        gain = self._rivals.scores.max() - before
+        gain = self._rivals.best_score - before
         evidence[APOLOGY] = max(evidence[APOLOGY], gain - _APOLOGY_COST)
         self._asked.advance(evidence)
         # A doubtful answer is over only when the visitor is quiet; a NaN never counts as quiet.
@@ -123,7 +124,7 @@ class Matcher:
     def digits_to_come(self) -> int | None:
         """How many a right answer has still to begin, slips aside. None if it is a wrong one."""
         best = int(self._asked.scores.argmax())
-        if self._asked.scores[best] + self._slacks.max() >= self._rivals.scores.max():
+        if self._asked.scores[best] + self._slacks.max() >= self._rivals.best_score:
             return int(self._asked.graph.to_come[best])
         return None
 
@@ -132,7 +133,7 @@ class Matcher:
         """Whether the last digit is under way, and all so far fits."""
         scores, finals = _in_last_digit(self._asked), self._asked.graph.finals
         best = int(finals.searchsorted(scores.argmax()))
-        if self.matched or not scores.max() + self._slacks[best] >= self._rivals.scores.max():
+        if self.matched or not scores.max() + self._slacks[best] >= self._rivals.best_score:
             return False
         string = self._candidates[best]
         sounds, _ = self._path(string, ended=False)
@@ -141,7 +142,7 @@ class Matcher:
     def _judge(self) -> None:
         finished = self._asked.scores[self._asked.graph.finals] + self._slacks
         best = int(finished.argmax())
-        margin = float(finished[best] - self._rivals.scores.max())
+        margin = float(finished[best] - self._rivals.best_score)
         if not margin >= 0:
             self.margin = max(self.margin, margin)
             return
@@ -164,7 +165,7 @@ class Matcher:
         """Every slip costs something, so only a plain answer can be the best of all readings."""
         graph = self._asked.graph
         scores = self._asked.scores.take(graph.last_sounds)
-        if not scores.max() >= self._rivals.scores.max() - _ROUNDING:
+        if not scores.max() >= self._rivals.best_score - _ROUNDING:
             return
         best = int(graph.finals.searchsorted(graph.last_sounds[scores.argmax()]))
         string = self._candidates[best]
@@ -188,9 +189,9 @@ class Matcher:
         in_digit = sounds > BACKGROUND
         fit = np.array(self._evidence)[np.arange(len(sounds)), sounds]
         levels_db = np.array(self._levels_db)
-        loud = levels_db > np.percentile(levels_db[in_digit], 75) - _LOUD_WITHIN_DB
+        loud = levels_db > percentile(levels_db[in_digit], 75) - _LOUD_WITHIN_DB
         # Before the digits set the level, the network may take any voice for a distant one.
-        prominent = levels_db > np.percentile(levels_db, 10) + _ABOVE_PAUSES_DB
+        prominent = levels_db > percentile(levels_db, 10) + _ABOVE_PAUSES_DB
         fit[loud & prominent & ~in_digit & ~np.array(self._doubted)] = -FILLER_COST
         return float(-fit[loud | in_digit].sum() / in_digit.sum())
 

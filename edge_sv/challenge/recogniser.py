@@ -33,6 +33,7 @@ DB_PER_LOG_POWER = 10 / math.log(10)
 _PEAK_DECAY_PER_STEP = 0.01
 _DYNAMIC_RANGE = 16.0
 _OVERLAP_SAMPLES = FRAME_SAMPLES - HOP_SAMPLES
+_FEW_STEPS = 4  # So few are multiplied faster one by one.
 
 
 @dataclass(frozen=True)
@@ -133,8 +134,10 @@ class SoundStream:
             joined = np.concatenate([self._pasts[index], present])
             self._pasts[index] = joined[len(present) :]
             inputs = np.concatenate([present, joined[: len(present)]], axis=1)
-            # Row by row is twice as fast as one product for the two rows of a live block.
-            return (inputs[:, None] @ self._matrices[index])[:, 0] + self._layers[index].bias
+            rows = inputs[:, None] if len(inputs) <= _FEW_STEPS else inputs
+            return (rows @ self._matrices[index]).reshape(len(inputs), -1) + self._layers[
+                index
+            ].bias
 
         hidden = np.maximum(apply(0, features), 0)
         for index in range(1, len(self._layers) - 1):

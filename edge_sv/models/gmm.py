@@ -7,6 +7,7 @@ every reduction on a contiguous axis.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +30,13 @@ class Gmm:
     means: np.ndarray  # (components, dimensions)
     variances: np.ndarray  # (components, dimensions)
 
+    @cached_property
+    def coefficients(self) -> np.ndarray:
+        """What multiplies x, x² and 1 in each component's log(weight * density)."""
+        linear, quadratic, constant = _terms(self)
+        offset = constant.sum(1) + np.log(self.weights)
+        return np.concatenate([linear, quadratic, offset[:, None]], axis=1, dtype=np.float32)
+
 
 @dataclass(frozen=True)
 class Statistics:
@@ -48,7 +56,7 @@ def component_log_densities(
     Dimensions where `mask` (frames, dimensions) is false are marginalised out.
     """
     if mask is None:
-        return _coefficients(gmm) @ _powers(features)
+        return gmm.coefficients @ _powers(features)
     kept = mask.astype(np.float32)
     values = np.hstack([features * kept, features * features * kept, kept], dtype=np.float32)
     coefficients = np.hstack(_terms(gmm), dtype=np.float32)
@@ -78,7 +86,7 @@ def responsibilities(log_densities: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def expectation(gmm: Gmm, features: np.ndarray) -> Statistics:
     """The E step, in memory that does not grow with the number of frames."""
     components, dimensions = gmm.means.shape
-    coefficients = _coefficients(gmm)
+    coefficients = gmm.coefficients
     totals = np.zeros(coefficients.shape)
     log_likelihood = 0.0
     block = max(256, _BLOCK_VALUES // max(components, 2 * dimensions))
@@ -189,12 +197,6 @@ def _terms(gmm: Gmm) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     linear = gmm.means / gmm.variances
     constant = -0.5 * (gmm.means * linear + np.log(2 * np.pi * gmm.variances))
     return linear, -0.5 / gmm.variances, constant
-
-
-def _coefficients(gmm: Gmm) -> np.ndarray:
-    linear, quadratic, constant = _terms(gmm)
-    offset = constant.sum(1) + np.log(gmm.weights)
-    return np.hstack([linear, quadratic, offset[:, None]], dtype=np.float32)
 
 
 def _powers(features: np.ndarray) -> np.ndarray:

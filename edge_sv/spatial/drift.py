@@ -6,6 +6,7 @@ it: a voice from an unknown place is no measure of the microphones.
 
 import numpy as np
 
+from edge_sv.audio.percentile import percentile
 from edge_sv.audio.stft import FREQUENCIES_HZ, power
 from edge_sv.spatial.listener import Frames
 from edge_sv.spatial.steering import Covariance, SteeringVector, find_delay_s
@@ -14,7 +15,7 @@ _BASS, _MIDDLE, _TREBLE = (
     slice(*np.searchsorted(FREQUENCIES_HZ, band_hz))
     for band_hz in ((150, 600), (400, 1200), (2500, 5000))
 )
-_LOUDEST_SHARE = 0.1
+_LOUDEST_PERCENT = 10
 _MOST_TILT_DB = 5.0
 _REVERSED_RATIO = 4.0
 _MIRROR_TOLERANCE = 0.8
@@ -46,5 +47,5 @@ def _imbalance_db(band: np.ndarray) -> float:
     """Microphone 2 over microphone 1, in the units that are loudest in both: wind is in one."""
     first, second = np.log10(power(band) + 1e-20).reshape(2, -1)
     softer = np.minimum(first, second)
-    loudest = softer >= np.quantile(softer, 1 - _LOUDEST_SHARE)
-    return 10 * float(np.median((second - first)[loudest]))
+    loudest = softer >= percentile(softer, 100 - _LOUDEST_PERCENT)
+    return 10 * percentile((second - first)[loudest], 50)

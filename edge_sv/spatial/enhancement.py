@@ -14,7 +14,7 @@ from edge_sv.spatial.post_filter import PostFilter
 
 _LAGS = beamformer.Lags(blocked=(0, 1, -1, 2, 3), total=(2, 3))
 _VARIANCE_FLOOR = 0.03
-_BINS_AT_ONCE = 54  # keeps the working arrays in cache, and the peak of memory low
+_BINS_AT_ONCE = 27  # keeps the working arrays in cache, and the peak of memory low
 _SUBBAND_WEIGHTS = subband_weights(FREQUENCIES_HZ)
 # The beamformer lifts a unit with this share at the microphones above the noise.
 _RELIABLE_SHARE = 0.25
@@ -41,20 +41,24 @@ class Beam:
 
 
 def beamform(lead_in: Frames | None, frames: Frames, kept: np.ndarray) -> Beam:
-    heard = frames if lead_in is None else Frames.join([lead_in, frames])
-    mask = heard.bin_mask()
-    spectra, tracked = np.empty_like(heard.pair[0]), np.empty_like(mask)
-    steady = np.empty(BINS, np.float32)
+    parts = [frames] if lead_in is None else [lead_in, frames]
+    mask = np.concatenate([part.bin_mask() for part in parts])
+    chosen = np.flatnonzero(kept) + len(mask) - len(kept)
+    spectra = np.empty((len(chosen), BINS), np.complex64)
+    tracked, steady = np.empty(spectra.shape, np.float32), np.empty(BINS, np.float32)
+    energy = 0.0
     for first in range(0, BINS, _BINS_AT_ONCE):
         bins = slice(first, first + _BINS_AT_ONCE)
-        spectra[:, bins], blocked = _cancel(heard.pair[..., bins], mask[:, bins])
-        steady[bins], tracked[:, bins] = _noise_left(spectra[:, bins], blocked, mask[:, bins])
-    chosen = np.flatnonzero(kept) + len(mask) - len(kept)
-    powers = (power(spectra[chosen]), power(heard.pair[0, chosen]), tracked[chosen], steady)
-    floor = 1e-7 * np.vdot(spectra, spectra).real / spectra.size + _TINY
+        pair = np.concatenate([part.pair[..., bins] for part in parts], axis=1)
+        beam, blocked = _cancel(pair, mask[:, bins])
+        steady[bins], coming_and_going = _noise_left(beam, blocked, mask[:, bins])
+        spectra[:, bins], tracked[:, bins] = beam[chosen], coming_and_going[chosen]
+        energy += float(power(beam).sum())
+    powers = (power(spectra), power(frames.pair[0, kept]), tracked, steady)
+    floor = 1e-7 * energy / mask.size + _TINY
     levels = [np.log(each @ BAND_SHARES / floor + 1) for each in powers]
-    estimate = MaskEstimate(*(column[chosen] for column in vars(heard.estimate).values()))
-    return Beam(spectra[chosen], mask[chosen], _post_filter_cues(estimate, *levels))
+    estimate = MaskEstimate(*(column[kept] for column in vars(frames.estimate).values()))
+    return Beam(spectra, mask[chosen], _post_filter_cues(estimate, *levels))
 
 
 def _cancel(pair: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -46,18 +46,18 @@ class LiveDuet:
             self._adapt()
             log_ratios = self._adaptation.log_ratios(units)
         else:
-            updates = range(self._until_update, channels.shape[1], _FRAMES_PER_UPDATE)
+            first = self._until_update or _FRAMES_PER_UPDATE
+            updates = range(first, channels.shape[1], _FRAMES_PER_UPDATE)
             log_ratios = np.concatenate([*map(self._follow, np.split(channels, updates, axis=1))])
         initial = subband_mask(log_ratios)
         return DuetMasks(log_ratios, initial, self._refinement.refine(initial))
 
     def _follow(self, channels: np.ndarray) -> np.ndarray:
-        self._recent.append(units := units_of(channels, self._spacing_m))
-        log_ratios = self._adaptation.log_ratios(units)
-        self._until_update -= len(log_ratios)
         if not self._until_update:
             self._adapt()
-        return log_ratios
+        self._recent.append(units := units_of(channels, self._spacing_m))
+        self._until_update -= channels.shape[1]
+        return self._adaptation.log_ratios(units)
 
     def _adapt(self) -> None:
         self._recent = [Units.join(self._recent, _REMEMBERED_FRAMES)]

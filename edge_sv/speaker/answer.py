@@ -41,7 +41,7 @@ class Answer:
 
     @cached_property
     def spoken_pcm(self) -> np.ndarray:
-        return self.pcm[self.kept.repeat(HOP)]
+        return self.pcm.compress(self.kept.repeat(HOP), axis=0)
 
     @cached_property
     def beam(self) -> Beam:

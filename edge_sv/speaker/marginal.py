@@ -6,7 +6,6 @@ unit is integrated up to that bound, which tells far more than leaving it out do
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -43,10 +42,6 @@ class MarginalModel:
     @classmethod
     def shipped(cls) -> "MarginalModel":
         return load_shipped("marginal", cls)
-
-    @cached_property
-    def cohort_terms(self) -> np.ndarray:
-        return profile_terms(self.cohort)
 
 
 @dataclass(frozen=True)
@@ -99,18 +94,19 @@ def gather_evidence(
 def standard_scores(model: MarginalModel, profiles: np.ndarray, evidence: Evidence) -> np.ndarray:
     """By how many standard deviations each member's ratio exceeds the cohort's (T-norm)."""
     weights = ratio_weights(model.ubm, evidence)
-    cohort = model.cohort_terms @ weights
-    return (profile_terms(profiles) @ weights - cohort.mean()) / (cohort.std() + np.float32(1e-6))
+    cohort = log_ratios(model.cohort, weights)
+    return (log_ratios(profiles, weights) - cohort.mean()) / (cohort.std() + np.float32(1e-6))
 
 
-def profile_terms(profiles: np.ndarray) -> np.ndarray:
-    """Each profile's values and their squares, as one row."""
-    shifts = profiles.reshape(len(profiles), -1).astype(np.float32, copy=False)
-    return np.hstack([shifts, np.square(shifts)])
+def log_ratios(profiles: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each profile's mean log-likelihood ratio a frame against the UBM, given `ratio_weights`."""
+    shifts = profiles.reshape(len(profiles), -1).astype(np.float32)
+    of_values, of_squares = np.split(weights, 2)
+    return shifts @ of_values + np.square(shifts, out=shifts) @ of_squares
 
 
 def ratio_weights(ubm: Gmm, evidence: Evidence) -> np.ndarray:
-    """What turns `profile_terms` into the mean log-likelihood ratio a frame against the UBM.
+    """What multiplies a profile's values, and then their squares, in its log-likelihood ratio.
 
     Frames keep the components that the UBM gives them, and covered units count to second order.
     The ratio is then quadratic in the profile, and a further member costs one dot product.

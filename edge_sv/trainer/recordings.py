@@ -24,6 +24,8 @@ _AUDIO_NAME = re.compile(
     re.IGNORECASE,
 )
 _BLOCK_SAMPLES = 16_384
+# Left to probe on, FFmpeg searches every WAV file for DTS, at five times the cost of decoding it.
+_FFMPEG_OPTIONS = {"format_whitelist": _CONTAINERS, "max_probe_packets": "1"}
 
 
 def read_audio(path: Path, channels: Sequence[int] = ()) -> np.ndarray:
@@ -42,9 +44,8 @@ def read_audio(path: Path, channels: Sequence[int] = ()) -> np.ndarray:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[av.container.InputContainer]:
-    options = {"format_whitelist": _CONTAINERS}
     try:
-        with path.open("rb") as file, av.open(file, "r", options=options) as source:
+        with path.open("rb") as file, av.open(file, "r", options=_FFMPEG_OPTIONS) as source:
             yield source
     except (av.FFmpegError, ValueError) as error:
         raise EdgeSvError(

@@ -156,7 +156,7 @@ class DoorAttempt(Attempt):
     def _outcome(self, counted: np.ndarray, digits: DigitResult | None) -> Outcome:
         if not self._frames:
             return Outcome(Answer(self._pcm[:0], counted, 0.0), digits=digits)
-        frames = Frames.join(self._frames)
+        self._frames = [frames := Frames.join(self._frames)]  # Frees the parts.
         answer = Answer(
             self._pcm[: self._done],
             frames.estimate.worth_keeping & counted,

@@ -84,6 +84,7 @@ class Verifier:
         """
         self.cancel()
         self._judge.expect(second)
+        self.last_outcome = None  # Its frames would add to the peak of memory.
         if not 0 < deadline_s <= MAX_DEADLINE_S:
             raise EdgeSvError(f"the deadline must be above 0 and at most {MAX_DEADLINE_S:g} s")
         self._allowed = self._names(users)

@@ -18,7 +18,7 @@ from edge_sv.speaker.marginal import (
     Evidence,
     MarginalModel,
     enroll_marginal,
-    profile_terms,
+    log_ratios,
     ratio_weights,
     score_marginal,
 )
@@ -91,7 +91,7 @@ def test_the_ratio_is_close_to_the_exact_integral_for_a_near_profile():
 
     profiles = rng.normal(0, 0.03, (20, 64, 24)).astype(np.float32)
     expected = [exact(ubm.means + profile * deviations) - exact(ubm.means) for profile in profiles]
-    actual = profile_terms(profiles) @ ratio_weights(ubm, evidence)
+    actual = log_ratios(profiles, ratio_weights(ubm, evidence))
     assert np.corrcoef(actual, expected)[0, 1] > 0.97
     assert np.polyfit(expected, actual, 1)[0] == pytest.approx(1, abs=0.15)
 
