@@ -6,6 +6,7 @@ The network lies outside the contents so that it is read straight into the objec
 import hashlib
 import struct
 from pathlib import Path
+from typing import NamedTuple
 
 from edge_sv.errors import EdgeSvError
 from edge_sv.files import write_atomically
@@ -17,15 +18,22 @@ _HEADER = struct.Struct("<8sIII")  # Magic, format version, bytes of contents, b
 _CHECKSUM_BYTES = 32
 
 
+class Sections(NamedTuple):
+    contents: bytes
+    network: bytes
+    version: int
+    file_sha256: str
+
+
 def write_sections(path: Path, contents: bytes, network: bytes) -> None:
     _check_size(path, _HEADER.size + len(contents) + len(network) + _CHECKSUM_BYTES)
     header = _HEADER.pack(_MAGIC, FORMAT_VERSION, len(contents), len(network))
-    checksum = _checksum(header, contents, network)
+    checksum = _hashed(header, contents, network).digest()
     write_atomically(path, b"".join([header, contents, network, checksum]))
 
 
-def read_sections(path: Path) -> tuple[bytes, bytes, int]:
-    """The contents, the network and the format version, once the checksum has vouched for them."""
+def read_sections(path: Path) -> Sections:
+    """Returns only what the checksum has vouched for."""
     if not path.is_file():
         found = "is not a file" if path.exists() else "does not exist"
         raise EdgeSvError(f"the bundle {path} {found}: `edge-sv export DOOR BUNDLE` writes one")
@@ -44,9 +52,11 @@ def read_sections(path: Path) -> tuple[bytes, bytes, int]:
         checksum = file.read(_CHECKSUM_BYTES + 1)
     if len(checksum) != _CHECKSUM_BYTES:
         raise damaged(path, "it is cut short" if len(checksum) < _CHECKSUM_BYTES else "too long")
-    if checksum != _checksum(header, contents, network):
+    so_far = _hashed(header, contents, network)
+    if checksum != so_far.digest():
         raise damaged(path, "its checksum is wrong")
-    return contents, network, version
+    so_far.update(checksum)
+    return Sections(contents, network, version, so_far.hexdigest())
 
 
 def is_bundle(path: Path) -> bool:
@@ -67,8 +77,8 @@ def _check_size(path: Path, size_bytes: int) -> None:
         )
 
 
-def _checksum(*parts: bytes) -> bytes:
+def _hashed(*parts: bytes) -> "hashlib._Hash":
     digest = hashlib.sha256()
     for part in parts:
         digest.update(part)
-    return digest.digest()
+    return digest

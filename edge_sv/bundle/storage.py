@@ -32,8 +32,12 @@ def write_bundle(path: Path | str, bundle: Bundle) -> None:
 
 def read_bundle(path: Path | str) -> Bundle:
     """Raises `EdgeSvError`, with the cause, for a damaged, newer or mismatched bundle."""
-    path = Path(path)
-    contents, network, version = read_sections(path)
+    return read_bundle_and_sha256(Path(path))[0]
+
+
+def read_bundle_and_sha256(path: Path) -> tuple[Bundle, str]:
+    """The hash is of the very bytes that were read, even if the file is replaced meanwhile."""
+    contents, network, version, file_sha256 = read_sections(path)
     with _decoding(path):
         front_end = unpack(contents, _FrontEndOnly).front_end
     _check_front_end(path, front_end)
@@ -43,7 +47,7 @@ def read_bundle(path: Path | str) -> Bundle:
         raise damaged(path, "its network and the network's description do not go together")
     if flaw := find_flaw(bundle):
         raise damaged(path, flaw)
-    return _with_network_bytes(bundle, network)
+    return _with_network_bytes(bundle, network), file_sha256
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """The bundle in use, less the members that this device has revoked."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass
 
 from edge_sv.bundle import Bundle, Member, read_bundle
+from edge_sv.bundle.storage import read_bundle_and_sha256
 from edge_sv.daemon.config import Config
 from edge_sv.daemon.rehearsal import load_prompts, tried_verifier
 from edge_sv.door import revocations
@@ -27,9 +27,7 @@ class LoadedBundle:
         """Returns only once a whole attempt has been seen to work."""
         load_prompts()
         try:
-            bundle = read_bundle(config.bundle)
-            with config.bundle.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            bundle, digest = read_bundle_and_sha256(config.bundle)
         except OSError as error:
             raise EdgeSvError(
                 f"cannot read the bundle {config.bundle}: {error.strerror}"

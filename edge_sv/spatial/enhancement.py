@@ -14,7 +14,7 @@ from edge_sv.spatial.post_filter import PostFilter
 
 _LAGS = beamformer.Lags(blocked=(0, 1, -1, 2, 3), total=(2, 3))
 _VARIANCE_FLOOR = 0.03
-_BINS_AT_ONCE = 27  # keeps the working arrays in cache, and the peak of memory low
+_BINS_AT_ONCE = 41  # keeps the working arrays in cache, and the peak of memory low
 _SUBBAND_WEIGHTS = subband_weights(FREQUENCIES_HZ)
 # The beamformer lifts a unit with this share at the microphones above the noise.
 _RELIABLE_SHARE = 0.25

@@ -10,6 +10,7 @@ from edge_sv.packing import load_shipped
 from edge_sv.spatial.cues import BANDS, CUES_PER_BAND
 
 _MARGIN_FRAMES = 8
+_HALF = np.array(0.5, np.float32)  # A Python float would be converted anew at each frame.
 
 
 @dataclass(frozen=True)
@@ -65,19 +66,24 @@ class MaskNetwork:
 
     def run(self, cues: np.ndarray, state: np.ndarray) -> tuple[MaskEstimate, np.ndarray]:
         """(frames, CUE_COUNT) cues to what they mean, and the state for the frames that follow."""
-        size = len(state)
-        states = np.empty((len(cues), size), np.float32)
-        for frame, incoming in enumerate(self.gates_from_input(np.maximum(self.entry(cues), 0))):
-            recalled = self.gates_from_state(state)
-            gates = sigmoid(incoming[: 2 * size] + recalled[: 2 * size])
-            fresh = np.tanh(incoming[2 * size :] + gates[:size] * recalled[2 * size :])
-            state = states[frame] = fresh + gates[size:] * (state - fresh)
+        states = self._recur(self.gates_from_input(np.maximum(self.entry(cues), 0)), state)
         per_band = np.hstack([cues[:, : CUES_PER_BAND * BANDS], self.context(states)])
         per_band = per_band.reshape(len(cues), -1, BANDS).transpose(0, 2, 1)
         mask = sigmoid(self.band_exit(np.maximum(self.band_hidden(per_band), 0))[..., 0])
         visitor, elsewhere = sigmoid(self.speech(states)).T
-        return MaskEstimate(mask, visitor, elsewhere), state
+        return MaskEstimate(mask, visitor, elsewhere), states[-1]
+
+    def _recur(self, incoming: np.ndarray, state: np.ndarray) -> np.ndarray:
+        """The GRU's state after each frame."""
+        size = len(state)
+        states = np.empty((len(incoming), size), np.float32)
+        for to_gates, to_fresh, after in zip(*np.hsplit(incoming, [2 * size]), states, strict=True):
+            recalled = self.gates_from_state(state)
+            gates = sigmoid(to_gates + recalled[: 2 * size])
+            fresh = np.tanh(to_fresh + gates[:size] * recalled[2 * size :])
+            state = np.add(fresh, gates[size:] * (state - fresh), out=after)
+        return states
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return _HALF + _HALF * np.tanh(_HALF * logits)
