@@ -1,31 +1,44 @@
-"""A fixed-size memory of the latest samples."""
+"""A fixed-size memory of the latest audio."""
 
 import numpy as np
 
+from edge_sv.audio.pcm import RATE_HZ, sample_count, to_float, to_pcm
+from edge_sv.audio.resample import resample
+
+_SETTLING_S = 0.02  # The resampler rings where its input begins.
+
 
 class Ring:
-    """Keeps the last `capacity` int16 samples of each channel, without allocating."""
+    """Holds audio at its own rate, since most of what a door hears is never asked for."""
 
-    def __init__(self, capacity: int, channels: int) -> None:
-        self._samples = np.zeros((capacity, channels), np.int16)
-        self.written = 0
+    def __init__(self, longest_s: float, rate_hz: int, channels: int) -> None:
+        self._rate_hz = rate_hz
+        self._samples = np.zeros((self._count(longest_s), channels), np.float32)
+        self._written = 0
 
-    def __len__(self) -> int:
-        return min(self.written, len(self._samples))
+    @property
+    def written_s(self) -> float:
+        return self._written / self._rate_hz
 
-    def write(self, pcm: np.ndarray) -> None:
+    def write(self, block: np.ndarray) -> None:
         capacity = len(self._samples)
-        self.written += len(pcm)
-        kept = pcm[-capacity:]
-        start = (self.written - len(kept)) % capacity
+        self._written += len(block)
+        kept = to_float(block[-capacity:])
+        start = (self._written - len(kept)) % capacity
         before_wrap = min(len(kept), capacity - start)
         self._samples[start : start + before_wrap] = kept[:before_wrap]
         self._samples[: len(kept) - before_wrap] = kept[before_wrap:]
 
-    def latest(self, count: int) -> np.ndarray:
-        """A copy of the last `count` samples, oldest first; fewer if it holds fewer."""
-        positions = np.arange(self.written - min(count, len(self)), self.written)
-        return self._samples.take(positions % len(self._samples), axis=0)
+    def latest(self, length_s: float) -> np.ndarray:
+        """The last `length_s` as pcm; less if it holds less."""
+        end = self._written % len(self._samples)
+        start = end - min(self._count(length_s), self._written, len(self._samples))
+        wrapped = self._samples[len(self._samples) + min(start, 0) :]
+        samples = np.concatenate([wrapped, self._samples[max(start, 0) : end]])
+        return to_pcm(resample(samples, self._rate_hz, RATE_HZ)[-sample_count(length_s) :])
 
     def clear(self) -> None:
-        self.written = 0
+        self._written = 0
+
+    def _count(self, length_s: float) -> int:
+        return round((length_s + _SETTLING_S) * self._rate_hz)

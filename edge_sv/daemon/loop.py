@@ -139,7 +139,9 @@ class AudioLoop:
         """Each wake-up costs CPU, so audio comes period by period only when time matters."""
         controller = self.controller
         if controller.door.phase is Phase.LISTENING and (verifier := controller.loaded.verifier):
-            return min(max(verifier.wanted_s, PERIOD_S), LONG_BATCH_S)
+            # The resampler often holds a period back, which would cost a second wake-up.
+            spare_s = 0 if verifier.nearly_done else PERIOD_S
+            return min(max(verifier.wanted_s + spare_s, PERIOD_S), LONG_BATCH_S)
         # Capture must be up to date by the end of a sound, to tell it from what follows.
         if controller.echo_gate.ends_within(_ATTENTIVE_S):
             return PERIOD_S

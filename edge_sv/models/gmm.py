@@ -210,4 +210,5 @@ def _powers(features: np.ndarray) -> np.ndarray:
 
 
 def _exp(values: np.ndarray) -> np.ndarray:
-    return np.exp(np.maximum(values, _LOG_FLOOR, out=values), out=values)
+    """Of values that are at most 0. NumPy clips faster at both ends than at one."""
+    return np.exp(values.clip(_LOG_FLOOR, 0, out=values), out=values)

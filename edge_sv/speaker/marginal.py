@@ -6,6 +6,7 @@ unit is integrated up to that bound, which tells far more than leaving it out do
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,6 +43,10 @@ class MarginalModel:
     @classmethod
     def shipped(cls) -> "MarginalModel":
         return load_shipped("marginal", cls)
+
+    @cached_property
+    def cohort_float32(self) -> np.ndarray:
+        return self.cohort.astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -94,15 +99,15 @@ def gather_evidence(
 def standard_scores(model: MarginalModel, profiles: np.ndarray, evidence: Evidence) -> np.ndarray:
     """By how many standard deviations each member's ratio exceeds the cohort's (T-norm)."""
     weights = ratio_weights(model.ubm, evidence)
-    cohort = log_ratios(model.cohort, weights)
+    cohort = log_ratios(model.cohort_float32, weights)
     return (log_ratios(profiles, weights) - cohort.mean()) / (cohort.std() + np.float32(1e-6))
 
 
 def log_ratios(profiles: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each profile's mean log-likelihood ratio a frame against the UBM, given `ratio_weights`."""
-    shifts = profiles.reshape(len(profiles), -1).astype(np.float32)
+    shifts = profiles.reshape(len(profiles), -1).astype(np.float32, copy=False)
     of_values, of_squares = np.split(weights, 2)
-    return shifts @ of_values + np.square(shifts, out=shifts) @ of_squares
+    return shifts @ of_values + np.square(shifts) @ of_squares
 
 
 def ratio_weights(ubm: Gmm, evidence: Evidence) -> np.ndarray:

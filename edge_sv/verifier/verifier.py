@@ -53,8 +53,8 @@ class Verifier:
         loudspeaker_check = loudspeaker_check or LoudspeakerCheck.shipped()
         self._judge = Judge(bundle, calibration, method, self._digit_check, loudspeaker_check)
         self._resampler = Resampler(rate_hz, RATE_HZ, channels)
-        self._ring = Ring(sample_count(LEAD_IN_S + _GREETING_WINDOW_S), channels)
-        self._ring_at_decision = 0
+        self._ring = Ring(LEAD_IN_S + _GREETING_WINDOW_S, rate_hz, channels)
+        self._decided_at_s = 0.0  # on the ring's clock
         self._attempt: Attempt | None = None
         self._allowed: set[str] = set()
 
@@ -63,10 +63,11 @@ class Verifier:
 
         Between attempts this only remembers the lead-in.
         """
-        pcm = to_pcm(self._resampler.feed(self._checked(block)))
+        block = self._checked(block)
         if self._attempt is None:
-            self._ring.write(pcm)
+            self._ring.write(block)
             return None
+        pcm = to_pcm(self._resampler.feed(block))
         return self._decide(self._attempt) if self._attempt.feed(pcm) else None
 
     def begin(
@@ -89,8 +90,8 @@ class Verifier:
             raise EdgeSvError(f"the deadline must be above 0 and at most {MAX_DEADLINE_S:g} s")
         self._allowed = self._names(users)
         check = None if digits is None else self._expecting(digits)
-        self._ring.write(to_pcm(self._resampler.flush()))
-        lead_in = self._ring.latest(sample_count(LEAD_IN_S))
+        self._resampler.flush()
+        lead_in = self._ring.latest(LEAD_IN_S)
         pace = _DOOR_PACE if check or self._method == "door" else _PAPER_PACE
         if self._calibration is None:
             self._attempt = MonoAttempt(lead_in, deadline_s, pace, check)
@@ -129,9 +130,8 @@ class Verifier:
         if not 0 <= lead_in_s < np.inf:
             raise EdgeSvError(f"the lead-in must be 0 seconds or more, not {lead_in_s}")
         self.cancel()
-        self._resampler.flush()
         self._ring.clear()
-        self._ring_at_decision = 0
+        self._decided_at_s = 0.0
         samples, start = self._checked(samples), round(lead_in_s * self._rate_hz)
         if start and start >= len(samples):
             raise EdgeSvError(f"the lead-in of {lead_in_s:g} s covers the whole recording")
@@ -142,10 +142,11 @@ class Verifier:
 
     def visitor_is_speaking(self) -> bool:
         """Whether half of the last second was speech from the door: a hands-free door's button."""
-        window = sample_count(_GREETING_WINDOW_S)
-        recent = self._ring.latest(len(self._ring))
-        if self._calibration is None or self._ring.written - self._ring_at_decision < window:
+        since_decision_s = self._ring.written_s - self._decided_at_s
+        if self._calibration is None or since_decision_s < _GREETING_WINDOW_S:
             return False
+        window = sample_count(_GREETING_WINDOW_S)
+        recent = self._ring.latest(LEAD_IN_S + _GREETING_WINDOW_S)
         frames = self._listener(recent[:-window]).feed(recent[-window:])
         speech_s = frames.estimate.visitor_speaks.sum() * HOP_S
         return bool(speech_s >= _GREETING_S) and channel_fault(recent) is None
@@ -189,7 +190,7 @@ class Verifier:
 
     def _decide(self, attempt: Attempt) -> Decision:
         self.cancel()
-        self._ring_at_decision = self._ring.written
+        self._decided_at_s = self._ring.written_s
         outcome = attempt.finish()
         self.last_attempt, self.last_outcome = attempt.recording, outcome
         return self._judge.decide(outcome, self._allowed)

@@ -26,13 +26,22 @@ def test_integers_of_unknown_scale_are_refused():
         to_float(np.zeros(4, np.int64))
 
 
-@given(st.lists(st.integers(0, 40), max_size=12), st.integers(0, 30))
+@given(st.lists(st.integers(0, 400), max_size=12), st.integers(1, 160))
 def test_ring_holds_the_latest_samples(block_sizes, count):
     stream = np.arange(sum(block_sizes), dtype=np.int16)[:, None]
-    ring = Ring(16, 1)
+    ring = Ring(0.01, 16000, 1)
     for block in np.split(stream, np.cumsum(block_sizes)):
         ring.write(block)
-    assert np.array_equal(ring.latest(count), stream[max(len(stream) - min(count, 16), 0) :])
+    assert np.array_equal(ring.latest(count / 16000), stream[-count:])
+
+
+@pytest.mark.parametrize("rate_hz", [8000, 44100, 48000])
+def test_ring_gives_pcm_that_begins_without_a_click(rate_hz):
+    ring = Ring(0.5, rate_hz, 2)
+    ring.write(np.full((rate_hz, 2), 0.25))
+    pcm = ring.latest(0.5)
+    assert pcm.shape == (8000, 2)
+    assert np.abs(pcm[:-400] - 8192).max() <= 1
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 16000, 44100, 48000])
