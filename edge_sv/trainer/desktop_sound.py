@@ -10,7 +10,7 @@ from edge_sv.audio.pcm import RATE_HZ, to_pcm
 from edge_sv.audio.resample import Resampler
 from edge_sv.errors import EdgeSvError
 
-_BLOCK_S = 0.1
+_BLOCK_S = 0.04
 _BUFFER_S = 0.4  # for a busy computer
 
 

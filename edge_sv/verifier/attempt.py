@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_sv.audio.activity import FRAME_S, speech_frames
+from edge_sv.audio.activity import FRAME_SAMPLES, speech_frames
 from edge_sv.audio.pcm import RATE_HZ, sample_count, to_float
 from edge_sv.audio.stft import HOP, HOP_S, whole_hops
 from edge_sv.challenge.check import DigitCheck, DigitResult
@@ -92,6 +92,11 @@ class Attempt(ABC):
         self._done += len(pcm)
         return self._work_on(pcm)
 
+    def _keep_pace_with(self, check: DigitCheck) -> None:
+        to_come = check.fewest_to_come
+        self.nearly_done = to_come == 0
+        self._long_hops = self._pace.long_hops * (2 if _SEVERAL <= to_come < math.inf else 1)
+
     @abstractmethod
     def _work_on(self, pcm: np.ndarray) -> bool:
         """Take the next whole hops, and say whether the answer is over."""
@@ -109,11 +114,10 @@ class MonoAttempt(Attempt):
             return False
         if check.feed(to_float(pcm[:, 0])):
             return True
+        self._keep_pace_with(check)
         # Afresh each time, since what counts as speech depends on all that has been heard.
         endpoint = Endpoint(math.inf)
-        endpoint.hear(
-            speech_frames(to_float(self._pcm[: self._done, 0]))[:: round(HOP_S / FRAME_S)]
-        )
+        endpoint.hear(speech_frames(to_float(self._pcm[: self._done, 0]))[:: HOP // FRAME_SAMPLES])
         return _has_given_up(check, endpoint)
 
     def _outcome(self, counted: np.ndarray, digits: DigitResult | None) -> Outcome:
@@ -148,9 +152,7 @@ class DoorAttempt(Attempt):
             return self._endpoint.reached(_PAUSE_AFTER_SPEECH_S)
         if check.feed(self._beam.feed(frames), frames.estimate.visitor):
             return True
-        to_come = check.fewest_to_come
-        self.nearly_done = to_come == 0
-        self._long_hops = self._pace.long_hops * (2 if _SEVERAL <= to_come < math.inf else 1)
+        self._keep_pace_with(check)
         return _has_given_up(check, self._endpoint)
 
     def _outcome(self, counted: np.ndarray, digits: DigitResult | None) -> Outcome:

@@ -204,3 +204,12 @@ def test_hiss_in_each_microphone_does_not_hide_the_visitor(verifier, lead_in_s):
     samples = to_float(demo.answer("ana", "47192", lead_in_s))
     samples = samples + np.random.default_rng(0).normal(0, samples.std() / 3, samples.shape)
     assert verifier.verify(samples, lead_in_s).speech_s > 1
+
+
+def test_one_microphone_ends_an_answer_as_promptly_as_two():
+    pcm, lengths = demo.answer("ana", "47192", 0.3), []
+    for method in ("door", "mlr"):
+        verifier = Verifier(demo.bundle(), method=method)
+        assert verifier.verify(np.pad(pcm, ((0, 16_000), (0, 0))), digits="47192").digits_ok
+        lengths.append(len(verifier.last_attempt.pcm))
+    assert lengths[1] == pytest.approx(lengths[0], abs=0.1 * 16_000)
