@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from edge_sv.cli.options import Channels, chosen_channels
 from edge_sv.errors import EdgeSvError
 from edge_sv.speaker.methods import Method
 
@@ -52,6 +53,7 @@ def recordings(
     lead_in: Annotated[
         float, typer.Option(min=0, max=600, help="Seconds in each file before the attempt.")
     ] = 0.0,
+    channels: Channels = None,
     out: Out = Path("evaluation/recordings"),
     jobs: Jobs = None,
 ) -> None:
@@ -62,7 +64,8 @@ def recordings(
     from edge_sv.lab.evaluation import output as evaluation
     from edge_sv.lab.evaluation.recordings import run
 
-    report, faults = run(evaluation.start(out, jobs), bundle, folder, method, lead_in)
+    picked = chosen_channels(channels)
+    report, faults = run(evaluation.start(out, jobs), bundle, folder, method, lead_in, picked)
     evaluation.finish(out, [report])
     if faults:
         raise EdgeSvError(f"the report lacks {len(faults)} of the files. The first: {faults[0]}")

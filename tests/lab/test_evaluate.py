@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+from edge_sv.trainer.recordings import read_audio
 from tests.support import demo
 from tests.support.commands import COMMAND, edge_sv
 
@@ -104,3 +105,11 @@ def test_it_resumes_after_ctrl_c(folder):
     result, out = evaluate(folder, "--method", "mlr")
     assert "of 66 kept from an earlier run" in result.err
     assert sum(row[2] for row in tables(out)["By person"]) == 66
+
+
+def test_two_channels_of_an_array_are_judged_as_a_stereo_file_is(folder):
+    expected = tables(evaluate(folder)[1])
+    for path in folder.glob("*/*.wav"):
+        demo.save_wav(path, np.pad(read_audio(path), ((0, 0), (1, 1))))
+    assert "--channels" in evaluate(folder)[0].err
+    assert tables(evaluate(folder, "--channels", "2,3")[1]) == expected

@@ -38,7 +38,12 @@ class _Verdict:
 
 
 def run(
-    runner: Runner, bundle_path: Path, folder: Path, method: Method = "door", lead_in_s: float = 0.0
+    runner: Runner,
+    bundle_path: Path,
+    folder: Path,
+    method: Method = "door",
+    lead_in_s: float = 0.0,
+    channels: Sequence[int] = (),
 ) -> tuple[Report, list[str]]:
     """The report, and what was wrong with each file that could not be judged."""
     _verifier.cache_clear()
@@ -48,7 +53,7 @@ def run(
     paths = find_recordings([folder])
     labels = [_label(bundle, folder, path) for path in paths]
     tally = _Tally([member.name for member in bundle.members])
-    verdicts = runner.map("Recordings", _judge, paths, bundle_path, method, lead_in_s)
+    verdicts = runner.map("Recordings", _judge, paths, bundle_path, method, lead_in_s, channels)
     for path, person, verdict in zip(paths, labels, verdicts, strict=True):
         tally.add(_printable(path.relative_to(folder)), person, verdict)
     if not tally.people:
@@ -83,9 +88,11 @@ def _verifier(bundle_path: Path, channels: int, method: Method) -> Verifier:
     return Verifier(read_bundle(bundle_path), channels=channels, method=method)
 
 
-def _judge(path: Path, bundle_path: Path, method: Method, lead_in_s: float) -> _Verdict:
+def _judge(
+    path: Path, bundle_path: Path, method: Method, lead_in_s: float, channels: Sequence[int]
+) -> _Verdict:
     try:
-        pcm = read_audio(path)
+        pcm = read_audio(path, channels)
         verifier = _verifier(bundle_path, pcm.shape[1], method)
         decision = verifier.verify(pcm, lead_in_s)
     except EdgeSvError as error:
