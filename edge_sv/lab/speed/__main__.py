@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from edge_sv.errors import EdgeSvError
 from edge_sv.lab.evaluation.peer import peer_model
 from edge_sv.lab.evaluation.report import Report, markdown
-from edge_sv.lab.speed import commands, live
+from edge_sv.lab.speed import commands, household, live, trial
 from edge_sv.lab.speed.visitor import build_door, real_speakers
 from edge_sv.trainer.network import obtain_network
 
@@ -44,7 +44,11 @@ def main(
             folder = Path(scratch)
             bundle = build_door(folder, obtain_network(source))
             if desktop:
-                tables = [commands.measure(folder, bundle, say)]
+                tables = [
+                    commands.measure(folder, bundle, say),
+                    trial.measure(),
+                    household.measure(folder, commands.taught_bundle(folder), say),
+                ]
             else:
                 real = real_speakers(data / "an4") if data else None
                 tables = live.measure(folder, bundle, peer_model(source), visits, real, say)

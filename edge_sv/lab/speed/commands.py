@@ -5,7 +5,6 @@ import string
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -14,13 +13,12 @@ import msgspec
 import numpy as np
 
 from edge_sv.audio.pcm import RATE_HZ
-from edge_sv.bundle import write_bundle
-from edge_sv.bundle.contents import new_identity
-from edge_sv.bundle.keyring import Keyring, Keys, Rule
+from edge_sv.bundle import Bundle, write_bundle
 from edge_sv.door.audit import Entry
 from edge_sv.errors import EdgeSvError
 from edge_sv.lab.evaluation.report import Cell, Table
 from edge_sv.lab.simulation import porch
+from edge_sv.lab.speed.household import SIZES, large_household
 from edge_sv.lab.speed.visitor import VISITOR
 from edge_sv.trainer.enrolment import enroll
 from edge_sv.trainer.export import export
@@ -50,6 +48,12 @@ def measure(folder: Path, bundle: Path, say: Callable[[str], object]) -> Table:
     rows = [_time(("--help", "", ["--help"]), say), *(_time(run, say) for run in runs)]
     columns = ["Command", "Size", "Wall time (s)", "CPU (s)", "Peak memory (MB)"]
     return Table("Desktop commands", columns, rows, decimals=[0, 0, 2, 2, 0])
+
+
+def taught_bundle(folder: Path) -> Bundle:
+    """After `measure`: the door whose member has taught it their own digits."""
+    with open_door(folder / "digits-4") as door:
+        return export(door, folder / "taught.bundle")
 
 
 def _time(run: _Run, say: Callable[[str], object]) -> list[Cell]:
@@ -98,19 +102,13 @@ def _lessons(folder: Path) -> Iterator[_Run]:
 
 
 def _visits(folder: Path) -> Iterator[_Run]:
-    """A stranger answers twice, at a door whose members all have their own digits and a rule."""
-    with open_door(folder / "digits-4") as door:
-        taught = export(door, path := folder / "taught.bundle")
+    """A stranger answers twice."""
+    taught, path = taught_bundle(folder), folder / "crowded.bundle"
     asked = ("47192", "80365")
     files = [_answer_file(folder / f"{one}.wav", porch.STRANGER, one) for one in asked]
     options = ["--visit", "--lead-in", _LEAD_IN_S, *(f"--digits={one}" for one in asked)]
-    for count in (20, 200):
-        members = [
-            replace(taught.members[0], name=f"member {number}", identity=new_identity())
-            for number in range(count)
-        ]
-        keyring = Keyring({member.identity: Keys(Rule.voice) for member in members})
-        write_bundle(path, replace(taught, members=tuple(members), keyring=keyring))
+    for count in SIZES:
+        write_bundle(path, large_household(taught, count))
         yield "verify --visit", f"{count} members", ["verify", path, *files, *options]
 
 

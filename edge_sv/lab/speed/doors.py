@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from edge_sv.lab.speed.process import cpu_s
 from edge_sv.verifier import Reason
 
 # Only the rules that would make the benchmark wait differ from the defaults.
-_SETTINGS = {
+SETTINGS: dict[str, dict[str, Any]] = {
     "challenge": {"burst": 100},
     "pins": {"relay": {"line": 13, "open_s": 0.2}},
 }
@@ -98,7 +99,7 @@ class PeerDoor:
 
 @contextmanager
 def product_door(folder: Path, bundle: Path, prefix: Sequence[str]) -> Iterator[ProductDoor]:
-    with DoorRig(folder, bundle, alsa=True, settings=_SETTINGS, prefix=prefix) as rig:
+    with DoorRig(folder, bundle, alsa=True, settings=SETTINGS, prefix=prefix) as rig:
         rig.background(visitor.street())
         yield ProductDoor(rig)
 
