@@ -153,17 +153,20 @@ class DigitCheck:
     @property
     def fewest_to_come(self) -> float:
         """The digits that a right answer has still to begin. Infinite once it is a wrong one."""
-        to_come = (matcher.digits_to_come for matcher in self._following)
-        return min((count for count in to_come if count is not None), default=math.inf)
+        return min(self._digits_to_come(), default=math.inf)
 
     @property
     def midway(self) -> bool:
         """Whether the visitor has more to say, so that a silence is only a pause."""
-        to_come = {matcher.digits_to_come for matcher in self._following} - {None}
-        if to_come:
+        if to_come := self._digits_to_come():
             return any(to_come)
         heard = max(matcher.digits_heard for matcher in self._following)
         return heard < max(map(len, self._candidates))
+
+    def _digits_to_come(self) -> list[int]:
+        """In each vocabulary in which the answer is still a right one."""
+        counts = (matcher.digits_to_come for matcher in self._following)
+        return [count for count in counts if count is not None]
 
     def _doubt(self, step: int) -> float:
         """How strongly direction says that this step is not the visitor's speech."""

@@ -1,12 +1,11 @@
 """Commands that show the product at work, with no door."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from edge_sv.cli.downloads import download_network
+from edge_sv.cli.downloads import NetworkSource, download_network
 
 app = typer.Typer()
 
@@ -16,10 +15,7 @@ def try_it(
     device: Annotated[
         str | None, typer.Option(help="A microphone's number, or part of its name.")
     ] = None,
-    source: Annotated[
-        Path | None,
-        typer.Option("--from", metavar="FOLDER", help="Holds campplus_cn_en_common.pt."),
-    ] = None,
+    source: NetworkSource = None,
 ) -> None:
     """Try your own voice on this computer's microphone. Nothing is saved."""
     from edge_sv.demo import live_trial

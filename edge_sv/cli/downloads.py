@@ -1,10 +1,16 @@
 """Fetching the speaker network, with a progress bar."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 if TYPE_CHECKING:
     from edge_sv.models.embedder import Network
+
+NetworkSource = Annotated[
+    Path | None, typer.Option("--from", metavar="FOLDER", help="Holds campplus_cn_en_common.pt.")
+]
 
 
 def download_network(source: Path | None) -> "Network":

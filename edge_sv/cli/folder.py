@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from edge_sv.cli.downloads import download_network
+from edge_sv.cli.downloads import NetworkSource, download_network
 from edge_sv.cli.options import Channels, Door, chosen_channels
 from edge_sv.door_folders import household_folder
 from edge_sv.errors import EdgeSvError
@@ -124,10 +124,7 @@ def _name_losses(heading: str, lost: dict[str, str]) -> None:
 @app.command()
 def model(
     door: Door,
-    source: Annotated[
-        Path | None,
-        typer.Option("--from", metavar="FOLDER", help="Holds campplus_cn_en_common.pt."),
-    ] = None,
+    source: NetworkSource = None,
     tflite: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Your own embedder, described by the .yaml beside it."),

@@ -73,10 +73,8 @@ def _swing(power: np.ndarray) -> np.ndarray:
     """How far the log levels of five bands stray from their mean over a syllable."""
     bands = np.add.reduceat(power, _BAND_EDGES, axis=1)
     levels = np.log(bands + 1e-4 * np.percentile(bands.sum(axis=1), 95))
-    stray = scipy.ndimage.uniform_filter1d(levels, 2, axis=0) - scipy.ndimage.uniform_filter1d(
-        levels, _SYLLABLE_STEPS, axis=0
-    )
-    return np.sqrt(np.mean(stray**2, axis=1))
+    now, usual = (scipy.ndimage.uniform_filter1d(levels, n, axis=0) for n in (2, _SYLLABLE_STEPS))
+    return np.sqrt(np.mean((now - usual) ** 2, axis=1))
 
 
 def _harmonics(power: np.ndarray) -> np.ndarray:

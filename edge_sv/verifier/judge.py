@@ -124,7 +124,7 @@ class Judge:
         return _Verdict(ruling, measured, scores, source, margin)
 
     def _source(self, answer: Answer) -> SourceCues | None:
-        """None for the papers' methods, which judge the voice alone and guard no door."""
+        """None for any method but `door`: the others judge the voice alone."""
         if self._method != "door":
             return None
         assert answer.frames and self._calibration

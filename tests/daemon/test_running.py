@@ -9,6 +9,7 @@ import sys
 import tarfile
 import time
 import wave
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -209,3 +210,16 @@ def test_a_damaged_bundle_stops_start_up_with_the_relay_off(tmp_path):
     with pytest.raises(EdgeSvError, match="is damaged"), rig:
         pass
     assert [on for _, on in rig.relay_edges()] == [False]
+
+
+def test_the_daemon_loads_nothing_that_only_other_commands_need(alsa, tmp_path, bundle_path):
+    with DoorRig(
+        tmp_path, bundle_path, alsa=True, prefix=["env", "PYTHONPROFILEIMPORTTIME=1"]
+    ) as rig:
+        rig.say(demo.answer("ana", rig.press(), 0))
+        rig.verdict()
+        assert rig.client.status().bundle_sha256 == sha256(bundle_path.read_bytes()).hexdigest()
+    lines = (tmp_path / "journal.txt").read_text().splitlines()
+    imported = {line.rpartition("|")[2].strip() for line in lines}
+    assert "numpy" in imported
+    assert not imported & {"typer", "rich", "scipy", "numpy.ma", "numpy.random"}
