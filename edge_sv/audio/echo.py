@@ -1,18 +1,21 @@
 """Finding a known sound in what the microphones heard, and taking it out again."""
 
-import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from collections.abc import Sequence
 
-from edge_sv.audio.stft import HOP, analyse, power, spectrum, synthesise
+import numpy as np
+
+from edge_sv.audio.stft import BINS, HOP, analyse, delayed, power, spectrum, synthesise
 
 # Standard deviations of the correlation. Speech that is not the sound reaches about 12.
 _LEAST_PROMINENCE = 35.0
 _FFT_STEP = 2**13
 # In frames. A frame overlaps the next, and so holds a little of what is played after it.
-_DELAYS = np.arange(8, -2, -1)
+_DELAYS = range(8, -2, -1)
 # A loudspeaker so near is heard mostly directly. Left free, late taps would invent an echo.
-_RIDGE = (1e-3 + 0.1 * np.maximum(_DELAYS - 1, 0) ** 2).astype(np.float32)
+_RIDGE = (1e-3 + 0.1 * np.maximum(np.array(_DELAYS) - 1, 0) ** 2).astype(np.float32)
 _ROUNDS = 2
+# A few bins at a time stay in the cache. All at once would take 10 MB.
+_BIN_GROUPS = [slice(first, first + 27) for first in range(0, BINS, 27)]
 _OVER_SUBTRACTION = 15.0
 _LEAST_GAIN = 0.01
 
@@ -50,59 +53,62 @@ def cancel(sound: np.ndarray, start: int, heard: np.ndarray, keep_from: int) -> 
     before, after = -keep_from % HOP + HOP, -(len(heard) - keep_from) % HOP + HOP
     padded = np.pad(heard.T, ((0, 0), (before, after)))
     played = np.pad(sound, (before + start, padded.shape[1]))[: padded.shape[1]]
-    spectra, first_kept = analyse(padded).T, (before + keep_from) // HOP - 1
-    echo = _predicted_echo(played, spectra[:, :first_kept])
-    rest = spectra - echo
-    echo_power, rest_power = power(echo).sum(axis=2), power(rest).sum(axis=2)
-    error = _error_power(echo_power, rest_power[:, :first_kept])
+    rest, first_kept = _by_bin(padded), (before + keep_from) // HOP - 1
+    bent = _as_radiated(played, rest[:, :1, :first_kept])
+    loudness = np.zeros(rest.shape[2], np.float32)
+    for bins in _BIN_GROUPS:
+        taps = delayed(bent[bins], _DELAYS)
+        echo = _room_path(taps[..., :first_kept], rest[bins, :, :first_kept]) @ taps
+        rest[bins] -= echo
+        loudness += power(echo).sum(axis=(0, 1))
+    rest_power = power(rest).sum(axis=1)
+    error = _error_power(loudness, rest_power[:, :first_kept])
     gain = np.maximum(1 - _OVER_SUBTRACTION * error / (rest_power + 1e-12), _LEAST_GAIN)
-    kept = (rest * gain[..., None])[:, first_kept:].T
-    return np.stack([synthesise(channel)[HOP:-after] for channel in kept], axis=1)
+    kept = rest[..., first_kept:] * gain[:, None, first_kept:]
+    return np.stack([synthesise(one)[HOP:-after] for one in kept.transpose(1, 2, 0)], axis=1)
 
 
-def _predicted_echo(played: np.ndarray, spectra: np.ndarray) -> np.ndarray:
-    """(bins, frames, channels), from `spectra` of the first frames.
+def _by_bin(signals: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    """The spectra of each, as (BINS, signals, frames)."""
+    spectra = np.empty((BINS, len(signals), len(signals[0]) // HOP - 1), np.complex64)
+    for row, signal in enumerate(signals):
+        spectra[:, row] = analyse(signal).T
+    return spectra
+
+
+def _as_radiated(played: np.ndarray, heard: np.ndarray) -> np.ndarray:
+    """(BINS, frames): what the loudspeaker made of `played`, by one microphone's first frames.
 
     A Hammerstein model: the loudspeaker bends the waveform, and then the room filters it. The two
     are fitted in turn, by least squares.
     """
-    known = spectra.shape[1]
-    shapes = analyse(np.stack([played, played**2, played * np.abs(played), played**2 * played])).T
-    bent = shapes[..., 0]
+    known = heard.shape[2]
+    shapes = _by_bin([played, played**2, played * np.abs(played), played**2 * played])
+    bent = shapes[:, 0]
     for _ in range(_ROUNDS):
-        path = _room_path(_taps(bent)[:, :known], spectra)[..., :1]
-        parts = np.concatenate(
-            [_taps(one)[:, :known] @ path for one in shapes.transpose(2, 0, 1)], 2
-        )
-        parts = parts.reshape(-1, shapes.shape[2])
-        gram, target = (
-            (parts.conj().T @ parts).real,
-            (parts.conj().T @ spectra[..., 0].ravel()).real,
-        )
-        bent = shapes @ np.linalg.lstsq(gram, target, rcond=None)[0]
-    taps = _taps(bent)
-    return taps @ _room_path(taps[:, :known], spectra)
-
-
-def _taps(spectra: np.ndarray) -> np.ndarray:
-    """(bins, frames) to (bins, frames, taps), in the order of `_DELAYS`."""
-    padded = np.pad(spectra, ((0, 0), (_DELAYS[0], -_DELAYS[-1])))
-    return sliding_window_view(padded, len(_DELAYS), axis=1).copy()
+        gram, target = np.zeros((shapes.shape[1],) * 2), np.zeros(shapes.shape[1])
+        for bins in _BIN_GROUPS:
+            path = _room_path(delayed(bent[bins], _DELAYS)[..., :known], heard[bins])
+            parts = (path[:, None] @ delayed(shapes[bins], _DELAYS))[:, :, 0, :known]
+            parts = parts.swapaxes(0, 1).reshape(len(target), -1).view(np.float32)
+            gram += parts @ parts.T
+            target += parts @ heard[bins].ravel().view(np.float32)
+        bent = np.linalg.lstsq(gram, target, rcond=None)[0].astype(np.float32) @ shapes
+    return bent
 
 
 def _room_path(taps: np.ndarray, spectra: np.ndarray) -> np.ndarray:
-    """(bins, frames, taps) and (bins, frames, channels) to (bins, taps, channels)."""
-    transposed = taps.conj().swapaxes(1, 2)
-    gram = transposed @ taps
+    """(bins, taps, frames) and (bins, channels, frames) to (bins, channels, taps)."""
+    conjugate = taps.conj()
+    gram = conjugate @ taps.swapaxes(1, 2)
     ridge = (gram[:, :1, :1].real + 1e-9) * np.diag(_RIDGE)
-    return np.linalg.solve(gram + ridge, transposed @ spectra)
+    return np.linalg.solve(gram + ridge, conjugate @ spectra.swapaxes(1, 2)).swapaxes(1, 2)
 
 
-def _error_power(echo_power: np.ndarray, rest_power: np.ndarray) -> np.ndarray:
-    """(bins, frames): the part of the rest that rises and falls with the echo's whole power.
+def _error_power(loudness: np.ndarray, rest_power: np.ndarray) -> np.ndarray:
+    """(bins, frames): the part of the rest that rises and falls with the echo's `loudness`.
 
     `rest_power` holds the first frames only, in which it is learnt.
     """
-    loudness = echo_power.sum(axis=0)
     swing = loudness[: rest_power.shape[1]] - loudness[: rest_power.shape[1]].mean()
     return np.outer(np.maximum(rest_power @ swing / (swing @ swing + 1e-12), 0), loudness)

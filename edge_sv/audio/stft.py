@@ -1,5 +1,7 @@
 """The invertible 16 kHz spectrum that the beamformer works on: 40 ms frames every 20 ms."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from edge_sv.audio.pcm import RATE_HZ
@@ -42,6 +44,16 @@ def synthesise(spectra: np.ndarray) -> np.ndarray:
     hops[:-1] = frames[:, :HOP]
     hops[1:] += frames[:, HOP:]
     return hops.ravel()
+
+
+def delayed(spectra: np.ndarray, lags: Sequence[int]) -> np.ndarray:
+    """(..., frames) to (..., lags, frames): later by each lag, with silence beyond the ends."""
+    frames = spectra.shape[-1]
+    rows = np.zeros((*spectra.shape[:-1], len(lags), frames), np.complex64)
+    for row, lag in enumerate(lags):
+        late, early = max(lag, 0), max(-lag, 0)
+        rows[..., row, late : frames - early] = spectra[..., early : max(frames - late, 0)]
+    return rows
 
 
 def whole_hops(samples: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_sv.audio.stft import power
+from edge_sv.audio.stft import delayed, power
 
 _TINY = np.float32(1e-20)
 # Until the visitor is heard, this much of the sum is taken to come from the spot itself.
@@ -66,11 +66,6 @@ def apply(taps: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def delayed_rows(total: np.ndarray, blocked: np.ndarray, lags: Lags) -> np.ndarray:
     """(BINS, n, frames) rows from two (frames, BINS) spectra, with silence beyond their ends."""
-    frames, bins = total.shape
     total, blocked = np.ascontiguousarray(total.T), np.ascontiguousarray(blocked.T)
-    sources = [(total, 0), *((blocked, n) for n in lags.blocked), *((total, n) for n in lags.total)]
-    rows = np.zeros((bins, len(sources), frames), np.complex64)
-    for row, (source, lag) in enumerate(sources):
-        late, early = max(lag, 0), max(-lag, 0)
-        rows[:, row, late : frames - early] = source[:, early : max(frames - late, 0)]
-    return rows
+    rows = [total[:, None], delayed(blocked, lags.blocked), delayed(total, lags.total)]
+    return np.concatenate(rows, axis=1, dtype=np.complex64)
