@@ -18,6 +18,7 @@ from edge_sv.errors import EdgeSvError
 from edge_sv.lab.evaluation.peer import SherpaPeer, silero_model
 from edge_sv.lab.rig import DoorRig, alsa_config
 from edge_sv.lab.simulation import porch
+from edge_sv.lab.simulation.door_speaker import DoorSpeaker
 from edge_sv.lab.simulation.microphone_feed import MicrophoneFeed
 from edge_sv.lab.speed import visitor
 from edge_sv.lab.speed.process import cpu_s
@@ -98,8 +99,10 @@ class PeerDoor:
 
 
 @contextmanager
-def product_door(folder: Path, bundle: Path, prefix: Sequence[str]) -> Iterator[ProductDoor]:
-    with DoorRig(folder, bundle, alsa=True, settings=SETTINGS, prefix=prefix) as rig:
+def product_door(
+    folder: Path, bundle: Path, prefix: Sequence[str], speaker: DoorSpeaker | None = None
+) -> Iterator[ProductDoor]:
+    with DoorRig(folder, bundle, True, SETTINGS, prefix, speaker) as rig:
         rig.background(visitor.street())
         yield ProductDoor(rig)
 

@@ -15,15 +15,18 @@ from edge_sv.bundle import Bundle, Member, read_bundle
 from edge_sv.diagnostics.bench import ANSWER_S, TimedAttempt, time_attempt
 from edge_sv.lab.evaluation.peer import SherpaPeer
 from edge_sv.lab.evaluation.report import Table
+from edge_sv.lab.simulation import porch
+from edge_sv.lab.simulation.door_speaker import DoorSpeaker
 from edge_sv.lab.speed import visitor
 from edge_sv.lab.speed.doors import PeerDoor, ProductDoor, Visit, peer_door, product_door
 from edge_sv.lab.speed.process import cpu_s, peak_memory_mb, slowed
-from edge_sv.lab.speed.targets import CROWD, Costs, Figures, targets
+from edge_sv.lab.speed.targets import CROWD, Costs, Figures, WithEcho, hearing_itself, targets
 from edge_sv.trainer.network.probe import probe_speech
 from edge_sv.trainer.recordings import encode_audio, read_audio
 from edge_sv.verifier import Verifier
 
 _STARTS = 5
+_SETTLING_S = 2.0  # The lead-in fills meanwhile.
 _WAITING_S = 10.0
 _SLOWDOWN = 8
 _SLOW_VISITS = 3
@@ -54,6 +57,11 @@ def measure(
     say("The product door")
     with start_product() as product:
         ours = _exercise(product, product.visit, visits, real, median(our_starts_s))
+    say("The product door, hearing its own prompt")
+    with start_product(DoorSpeaker(porch.ROOM)) as product:
+        time.sleep(_SETTLING_S)
+        echoed = [product.visit(visitor.answer) for _ in range(visits)]
+        with_echo = WithEcho(echoed, peak_memory_mb(product.pid))
     say("The peer door")
     answers = iter([visit.digits for visit in ours.all_visits])
     with start_peer() as peer:
@@ -67,7 +75,11 @@ def measure(
     say("Stages and household size")
     bundle = read_bundle(bundle_path)
     costs = _in_turn(bundle, model, folder)
-    return [targets(ours, theirs, costs), _stages(bundle, costs.embedding_ms)]
+    return [
+        targets(ours, theirs, costs),
+        hearing_itself(with_echo, theirs, costs),
+        _stages(bundle, costs.embedding_ms),
+    ]
 
 
 def _exercise(
@@ -77,7 +89,7 @@ def _exercise(
     real: visitor.Answering | None,
     ready_s: float,
 ) -> Figures:
-    time.sleep(2)  # Start-up settles, and the lead-in fills.
+    time.sleep(_SETTLING_S)
     before_s = cpu_s(door.pid)
     time.sleep(_WAITING_S)
     waiting_share = (cpu_s(door.pid) - before_s) / _WAITING_S

@@ -37,6 +37,14 @@ class Figures:
 
 
 @dataclass(frozen=True)
+class WithEcho:
+    """What the product did when its microphones heard its loudspeaker."""
+
+    visits: list[Visit]
+    peak_mb: float
+
+
+@dataclass(frozen=True)
 class Costs:
     """Median CPU times, taken in turn in one process."""
 
@@ -95,12 +103,31 @@ def targets(ours: Figures, theirs: Figures, costs: Costs) -> Table:
         f"{len(ours.visits)} visits by the member, {len(ours.real_visits)} by real strangers, and "
         f"{len(ours.slow_visits)} at 1/8 speed, with answers of "
         f"{median(visit.spoken_s for visit in ours.visits):.1f} s in street noise at "
-        f"{STREET_SNR_DB} dB. Verdicts: edge-sv {_verdicts(ours)}; the peer {_verdicts(theirs)}. "
-        "A refusal is timed to its verdict. "
+        f"{STREET_SNR_DB} dB. Verdicts: edge-sv {_verdicts(ours.all_visits)}; "
+        f"the peer {_verdicts(theirs.all_visits)}. A refusal is timed to its verdict. "
         f"Over a whole visit the peer door took {_cpu_ms(theirs):.0f} ms of CPU."
     )
     columns = ["", "edge-sv", "Peer", "Ratio", "Target", "Met"]
     return Table("Beside the peer", columns, rows, note, decimals=[0, 1, 1, 2, 0, 0])
+
+
+def hearing_itself(ours: WithEcho, theirs: Figures, costs: Costs) -> Table:
+    figures = {
+        "Last spoken sample to relay, median (ms)": [
+            _wait_ms(visits, 50) for visits in (ours.visits, theirs.visits)
+        ],
+        "Peak memory (MB)": [ours.peak_mb, theirs.peak_mb],
+        "CPU for a visit, to one embedding (ms)": [_cpu_ms(ours), costs.embedding_ms],
+    }
+    rows: list[list[Cell]] = [
+        [title, product, peer, product / peer] for title, (product, peer) in figures.items()
+    ]
+    note = (
+        "As at a real door, the prompt comes back through the microphones and must be cancelled. "
+        f"Verdicts: {_verdicts(ours.visits)}."
+    )
+    columns = ["", "edge-sv", "Peer", "Ratio"]
+    return Table("When the door hears its own prompt", columns, rows, note, decimals=[0, 1, 1, 2])
 
 
 def _ratio(title: str, product: float, peer: float, most: float) -> list[Cell]:
@@ -111,12 +138,12 @@ def _wait_ms(visits: Sequence[Visit], percentile: float) -> float:
     return 1e3 * float(np.nanpercentile([visit.wait_s for visit in visits], percentile))
 
 
-def _cpu_ms(door: Figures) -> float:
+def _cpu_ms(door: Figures | WithEcho) -> float:
     return 1e3 * median(visit.cpu_s for visit in door.visits)
 
 
-def _verdicts(door: Figures) -> str:
-    counts = Counter(visit.verdict for visit in door.all_visits)
+def _verdicts(visits: Sequence[Visit]) -> str:
+    counts = Counter(visit.verdict for visit in visits)
     return ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
 
 
