@@ -90,7 +90,8 @@ def _as_radiated(played: np.ndarray, heard: np.ndarray) -> np.ndarray:
         for bins in _BIN_GROUPS:
             path = _room_path(delayed(bent[bins], _DELAYS)[..., :known], heard[bins])
             parts = (path[:, None] @ delayed(shapes[bins], _DELAYS))[:, :, 0, :known]
-            parts = parts.swapaxes(0, 1).reshape(len(target), -1).view(np.float32)
+            # As pairs of floats, so that a product is the real part of the complex one.
+            parts = parts.swapaxes(0, 1).ravel().view(np.float32).reshape(len(target), -1)
             gram += parts @ parts.T
             target += parts @ heard[bins].ravel().view(np.float32)
         bent = np.linalg.lstsq(gram, target, rcond=None)[0].astype(np.float32) @ shapes

@@ -81,7 +81,7 @@ def _front_end_runs(models: Models) -> bool:
 def _serves_every_method(models: Models) -> bool:
     scoring, network = models.scoring, models.network
     # Only the pretrained network is whitened: an owner's own states a threshold instead.
-    size = network.description.size if network and network.description.threshold is None else None
+    size = network.description.size if network and network.is_campplus else None
     if size and scoring.population.centre.shape != (size,):
         return False
     return {*METHODS, WITHOUT_NETWORK} <= scoring.fusions.keys()

@@ -135,9 +135,8 @@ class SoundStream:
             self._pasts[index] = joined[len(present) :]
             inputs = np.concatenate([present, joined[: len(present)]], axis=1)
             rows = inputs[:, None] if len(inputs) <= _FEW_STEPS else inputs
-            return (rows @ self._matrices[index]).reshape(len(inputs), -1) + self._layers[
-                index
-            ].bias
+            product = (rows @ self._matrices[index]).reshape(len(inputs), -1)
+            return product + self._layers[index].bias
 
         hidden = np.maximum(apply(0, features), 0)
         for index in range(1, len(self._layers) - 1):

@@ -51,7 +51,8 @@ class Capture:
         self._sample_type = np.dtype(SAMPLE_TYPES[settings.format])
         self._frame_bytes = settings.channels * self._sample_type.itemsize
         first, second = settings.microphones
-        self._from_first = slice(first - 1, None, second - first)  # A slice copies nothing.
+        # Steps from the first microphone to the second, backwards if need be, with no copy.
+        self._from_first = slice(first - 1, None, second - first)
         self._gain = np.float32(10 ** (settings.gain_db / 20))
 
     def set_pace(self, batch_s: float) -> None:

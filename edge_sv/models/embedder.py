@@ -36,6 +36,11 @@ class Network:
     tflite: bytes = field(repr=False)
     description: Description
 
+    @property
+    def is_campplus(self) -> bool:
+        """An owner's own network must state a threshold."""
+        return self.description.threshold is None
+
 
 class Embedder:
     """Embeddings have unit length, so a dot product is a cosine. For one thread at a time."""

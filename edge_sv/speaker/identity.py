@@ -21,7 +21,7 @@ from edge_sv.speaker.voices import Models, Voice
 AMPLE_SPEECH_S = 6.0
 # Between two tuning speakers of one sex, about 1 pair in 100 is above this.
 _ALIKE_LIKENESS = 0.4
-# Every conversion of CAM++ gives the same embeddings, and so goes by the first one's digest.
+# Conversions of CAM++ agree to within rounding, so all go by the first one's digest.
 _CAMPPLUS_DIGEST = "bbe3100eaf64ff003b5636c18580087a8c8a7a1fe895bf8a02e50e3a605c3bd0"
 
 
@@ -138,7 +138,7 @@ def _limits(voice: Voice | Voiceprint) -> _Limits:
 
 def _network_digest(models: Models) -> str:
     network = models.network
-    if network and network.description.threshold is None:
+    if network and network.is_campplus:
         return _CAMPPLUS_DIGEST
     return hashlib.sha256(network.tflite if network else b"").hexdigest()
 
