@@ -141,15 +141,15 @@ class AudioLoop:
         if controller.door.phase is Phase.LISTENING and (verifier := controller.loaded.verifier):
             # The resampler often holds a period back, which would cost a second wake-up.
             spare_s = 0 if verifier.nearly_done else PERIOD_S
-            return min(max(verifier.wanted_s + spare_s, PERIOD_S), LONG_BATCH_S)
-        # Capture must be up to date by the end of a sound, to tell it from what follows.
-        if controller.echo_gate.ends_within(_ATTENTIVE_S):
-            return PERIOD_S
-        if controller.echo_gate.ends_within(BATCH_S + _ATTENTIVE_S):
-            return _ATTENTIVE_S
-        is_at_rest = controller.door.phase is Phase.IDLE and not controller.echo_gate.sounding
-        is_listening = controller.config.challenge.hands_free or controller.recorder
-        return LONG_BATCH_S if is_at_rest and not is_listening else BATCH_S
+            wanted_s = verifier.wanted_s + spare_s
+        elif controller.echo_gate.sounding:
+            # Capture must be up to date by the end of a sound, to tell it from what follows.
+            wanted_s = controller.echo_gate.remaining_s - _ATTENTIVE_S
+        else:
+            is_listening = controller.config.challenge.hands_free or controller.recorder
+            is_at_rest = controller.door.phase is Phase.IDLE and not is_listening
+            wanted_s = LONG_BATCH_S if is_at_rest else BATCH_S
+        return min(max(wanted_s, PERIOD_S), LONG_BATCH_S)
 
     def _check_health(self, now_s: float) -> None:
         reporter = self._reporter

@@ -43,8 +43,10 @@ class EchoGate:
         self._heard = self._reported_end = self._end = 0
         self._found_at: int | None = None  # at `RATE_HZ`
 
-    def ends_within(self, seconds: float) -> bool:
-        return self.sounding and self._end - self._heard <= self._frames(seconds)
+    @property
+    def remaining_s(self) -> float:
+        """Of the sound, as far as is known. Zero or less once it should have ended."""
+        return (self._end - self._heard) / self._rate_hz
 
     def speaker_hangs(self, now_s: float) -> bool:
         return self._playing and now_s > self._overdue_s
