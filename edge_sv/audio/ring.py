@@ -35,7 +35,8 @@ class Ring:
         start = end - min(self._count(length_s), self._written, len(self._samples))
         wrapped = self._samples[len(self._samples) + min(start, 0) :]
         samples = np.concatenate([wrapped, self._samples[max(start, 0) : end]])
-        return to_pcm(resample(samples, self._rate_hz, RATE_HZ)[-sample_count(length_s) :])
+        heard = resample(samples, self._rate_hz, RATE_HZ)
+        return to_pcm(heard[max(len(heard) - sample_count(length_s), 0) :])
 
     def clear(self) -> None:
         self._written = 0

@@ -26,13 +26,14 @@ def test_integers_of_unknown_scale_are_refused():
         to_float(np.zeros(4, np.int64))
 
 
-@given(st.lists(st.integers(0, 400), max_size=12), st.integers(1, 160))
+@given(st.lists(st.integers(0, 400), max_size=12), st.integers(0, 600))
 def test_ring_holds_the_latest_samples(block_sizes, count):
     stream = np.arange(sum(block_sizes), dtype=np.int16)[:, None]
     ring = Ring(0.01, 16000, 1)
     for block in np.split(stream, np.cumsum(block_sizes)):
         ring.write(block)
-    assert np.array_equal(ring.latest(count / 16000), stream[-count:])
+    held = min(count, 480)  # The 10 ms asked for, and 20 in which the resampler settles.
+    assert np.array_equal(ring.latest(count / 16000), stream[max(len(stream) - held, 0) :])
 
 
 @pytest.mark.parametrize("rate_hz", [8000, 44100, 48000])

@@ -6,6 +6,7 @@ from statistics import median
 import numpy as np
 
 from edge_sv.audio.pcm import sample_count
+from edge_sv.errors import EdgeSvError
 from edge_sv.lab.evaluation.report import Cell, Table
 from edge_sv.lab.simulation import porch
 from edge_sv.lab.simulation.laptop import Laptop, trying
@@ -43,6 +44,8 @@ def read_aloud(laptop: Laptop) -> float:
         laptop.line_with("Go ahead")
         ends_s = time.monotonic() + TAKE_S
         laptop.say(porch.heard(np.concatenate(take)[: sample_count(8.5)], 0.3))
+        if "usable" not in (verdict := laptop.line_with(" s of speech")):
+            raise EdgeSvError(f"`try` refused a take: {verdict}")
     laptop.line_with("enrolled")
     return time.monotonic() - ends_s
 
