@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge_sv.audio.stft import BINS, HOP, analyse, delayed, power, spectrum, synthesise
+from edge_sv.audio.stft import BINS, HOP, analyse, bin_groups, delayed, power, spectrum, synthesise
 
 # Standard deviations of the correlation. Speech that is not the sound reaches about 12.
 _LEAST_PROMINENCE = 35.0
@@ -14,8 +14,7 @@ _DELAYS = range(8, -2, -1)
 # A loudspeaker so near is heard mostly directly. Left free, late taps would invent an echo.
 _RIDGE = (1e-3 + 0.1 * np.maximum(np.array(_DELAYS) - 1, 0) ** 2).astype(np.float32)
 _ROUNDS = 2
-# A few bins at a time stay in the cache. All at once would take 10 MB.
-_BIN_GROUPS = [slice(first, first + 27) for first in range(0, BINS, 27)]
+_BIN_GROUPS = bin_groups(27)
 _OVER_SUBTRACTION = 15.0
 _LEAST_GAIN = 0.01
 

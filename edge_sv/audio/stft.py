@@ -56,6 +56,11 @@ def delayed(spectra: np.ndarray, lags: Sequence[int]) -> np.ndarray:
     return rows
 
 
+def bin_groups(size: int) -> list[slice]:
+    """Working on so many bins at a time keeps arrays in cache, and the peak of memory low."""
+    return [slice(first, first + size) for first in range(0, BINS, size)]
+
+
 def whole_hops(samples: np.ndarray) -> np.ndarray:
     """Drop what is left over after the last whole hop of (samples, ...)."""
     return samples[: len(samples) // HOP * HOP]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge_sv.audio.framing import subband_weights
-from edge_sv.audio.stft import BINS, FREQUENCIES_HZ, HOP, power, synthesise
+from edge_sv.audio.stft import BINS, FREQUENCIES_HZ, HOP, bin_groups, power, synthesise
 from edge_sv.spatial import beamformer
 from edge_sv.spatial.cues import BAND_SHARES, BANDS
 from edge_sv.spatial.listener import Frames
@@ -14,7 +14,7 @@ from edge_sv.spatial.post_filter import PostFilter
 
 _LAGS = beamformer.Lags(blocked=(0, 1, -1, 2, 3), total=(2, 3))
 _VARIANCE_FLOOR = 0.03
-_BINS_AT_ONCE = 41  # keeps the working arrays in cache, and the peak of memory low
+_BIN_GROUPS = bin_groups(41)
 _SUBBAND_WEIGHTS = subband_weights(FREQUENCIES_HZ)
 # The beamformer lifts a unit with this share at the microphones above the noise.
 _RELIABLE_SHARE = 0.25
@@ -47,8 +47,7 @@ def beamform(lead_in: Frames | None, frames: Frames, kept: np.ndarray) -> Beam:
     spectra = np.empty((len(chosen), BINS), np.complex64)
     tracked, steady = np.empty(spectra.shape, np.float32), np.empty(BINS, np.float32)
     energy = 0.0
-    for first in range(0, BINS, _BINS_AT_ONCE):
-        bins = slice(first, first + _BINS_AT_ONCE)
+    for bins in _BIN_GROUPS:
         pair = np.concatenate([part.pair[..., bins] for part in parts], axis=1)
         beam, blocked = _cancel(pair, mask[:, bins])
         steady[bins], coming_and_going = _noise_left(beam, blocked, mask[:, bins])
