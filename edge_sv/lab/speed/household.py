@@ -52,8 +52,8 @@ def measure(folder: Path, taught: Bundle, say: Callable[[str], object]) -> Table
     columns = ["Members", "Start to ready (ms)", "Last word to verdict (ms)", "CPU a visit (ms)"]
     columns += ["PIN's last key to relay (ms)", "Peak memory (MB)"]
     note = (
-        "Every member has their own digits and a PIN, and a third say a rolling code. Medians of "
-        f"{_VISITS}. A real keypad adds the 50 ms that end a frame."
+        "Every member has their own digits and a PIN, and a third say a rolling code. One start, "
+        f"and medians of {_VISITS} visits and PINs. A real keypad adds the 50 ms that end a frame."
     )
     return Table("A large household at the door", columns, rows, note, decimals=[0] * len(columns))
 
